@@ -38,9 +38,11 @@ def choices(printed):
 def test_the_variables_give_back_the_stack_that_they_came_from(planned, os, gpu, wishes):
     host = [f"--os={os}", f"--gpu={gpu}"]
     status, printed = planned("vars", *host, *wishes)
-    if status:
-        assert printed.out == "" and printed.err.startswith("Refused (")
+    if (gpu, wishes) == ("10de:2b85", ["--tensorflow=2.16"]):  # That release cannot run on Blackwell.
+        assert (status, printed.out) == (1, "")
+        assert printed.err.startswith("Refused (compute-capability-unsupported)")
         return
+    assert status == 0, printed.err
     variables = yaml.safe_load(printed.out)
     assert all(isinstance(value, str) and value != "auto" for value in variables.values())
     original = choices(planned("json", *host, *wishes)[1])
