@@ -2,34 +2,28 @@
 
 import subprocess
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from tests.lab import plans
 from tests.lab.archives import RUNFILES, runfile
+from tests.lab.plans import A100, GTX_1080
 from tfgpu_verify.host import archives
 from tfgpu_verify.host.archives import Holdings, Stamp
-from tfgpu_verify.host.machine import Machine
-from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.model import InputError
 from tfgpu_verify.reports.plan import plan_text
 from tfgpu_verify.stack import releases
-from tfgpu_verify.stack.planner import make_plan
 from tfgpu_verify.stack.platforms import PLATFORMS
-from tfgpu_verify.stack.wishes import parse_wishes
 from tfgpu_verify.work import removal, tensorflow, toolchain
-from tfgpu_verify.work.blueprint import Context
 from tfgpu_verify.work.settings import Settings, parse_settings
 
 pytestmark = pytest.mark.usefixtures("files")
-GTX_1080, A100 = 0x1B80, 0x20B0
 SUM = "5" * 64
 CUDNN_7 = "cudnn-10.0-linux-x64-v7.6.5.32.tgz"
 OLD = {"tensorflow_version": "1.15", "cuda_runfile": RUNFILES["10.0"], "cudnn_archive": CUDNN_7}
-
-
-def machine(os="ubuntu-24.04", gpu=GTX_1080, **facts):
-    return Machine(os, (PciDevice("", gpu),), **facts)
+machine = partial(plans.machine, gpus=[GTX_1080])
 
 
 def options(**asked):
@@ -39,11 +33,11 @@ def options(**asked):
 
 
 def plan(described, **asked):
-    return make_plan(described, parse_wishes(options(**asked)))
+    return plans.plan(described, **options(**asked))
 
 
 def context(described, **asked):
-    return Context(described, plan(described, **asked).stack, parse_settings(options(**asked)), False)
+    return plans.context(described, parse_settings(options(**asked)), **options(**asked))
 
 
 def outline(stack):
@@ -71,7 +65,7 @@ def test_the_files_that_a_plan_asks_for_are_accepted(os):
             name.removeprefix("tfgpu_"): value for need in needs for name, value in need["variables"].items()
         }
         given |= {"tensorflow_version": release.version, "cudnn_archive_sha256": SUM}
-        stack = make_plan(machine(os), parse_wishes(given)).stack
+        stack = plans.plan(machine(os), **given).stack
         assert (stack.toolkit.version, stack.cuda.source, stack.cudnn.source) == (
             release.cuda,
             "system",
@@ -103,7 +97,7 @@ def test_the_files_that_a_plan_asks_for_are_accepted(os):
     ],
 )
 def test_files_that_do_not_suit(gpu, changes, words):
-    assert words in plan(machine(gpu=gpu), **OLD | changes).refusal.summary
+    assert words in plan(machine(gpus=[gpu]), **OLD | changes).refusal.summary
 
 
 def test_files_alone_choose_no_tensorflow_and_the_alternative_does():

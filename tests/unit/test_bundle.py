@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.lab.plans import GTX_1080, H100, RTX_4090, RTX_5090, T4, machine
 from tfgpu_verify.host import access
 from tfgpu_verify.host.kernel import Kernels, Module
 from tfgpu_verify.host.machine import Machine
-from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.model import InputError, Refusal
 from tfgpu_verify.stack.planner import make_plan
@@ -27,12 +27,7 @@ from tfgpu_verify.work.settings import Settings
 pytestmark = pytest.mark.usefixtures("files")
 # As the first release wrote it. Never regenerate it: every later release must open it.
 SCHEMA_1 = Path(__file__).with_name("data") / "bundle-schema-1"
-T4, GTX_1080, RTX_4090, RTX_5090, H100 = 0x1EB8, 0x1B80, 0x2684, 0x2B85, 0x2330
 DEB = "debs/hello_1%3a2.0~rc1+b1_amd64.deb"
-
-
-def machine(gpu=T4, os="ubuntu-24.04", **facts):
-    return Machine(os, (PciDevice("", gpu),), **facts)
 
 
 def bundle_for(host, **wishes):
@@ -40,9 +35,9 @@ def bundle_for(host, **wishes):
     return stack and replace(folder.check(SCHEMA_1), os=host.os, stack=lock.described(stack))
 
 
-def planned(bundle, host, settings=None, **wishes):
+def planned(bundle, host, **wishes):
     return lock.locked_plan(
-        bundle, host, parse_wishes(wishes), settings or Settings(), lambda asked: make_plan(host, asked)
+        bundle, host, parse_wishes(wishes), Settings(), lambda asked: make_plan(host, asked)
     )
 
 
@@ -177,7 +172,7 @@ def test_every_bundle_plans_as_itself_on_the_host_that_it_is_for():
     wishes += [{"driver_profile": "desktop"}, {"cuda_libraries": "wheels", "python_version": "3.10"}]
     checked = 0
     for os, gpu, asked in product(PLATFORMS, (T4, GTX_1080, RTX_4090, RTX_5090, H100), wishes):
-        if bundle := bundle_for(host := machine(gpu, os), **asked):
+        if bundle := bundle_for(host := machine(os, [gpu]), **asked):
             plan = planned(bundle, host)
             assert plan.stack and lock.described(plan.stack) == bundle.stack, (os, gpu, asked, plan.refusal)
             checked += 1
@@ -188,7 +183,7 @@ def test_every_bundle_plans_as_itself_on_the_host_that_it_is_for():
     ("host", "wishes", "words"),
     [
         (machine(os="debian-12"), {}, "for ubuntu-24.04, and this host is debian-12"),
-        (machine(GTX_1080), {}, "10de:1b80"),
+        (machine(gpus=[GTX_1080]), {}, "10de:1b80"),
         (machine(), {"tensorflow_version": "2.20"}, "tensorflow 2.20.0 wheels, and the bundle 2.22.0"),
         (machine(), {"toolkit_source": "none"}, "does not suit"),
         (
@@ -209,7 +204,7 @@ def test_a_host_that_no_bundle_could_serve_keeps_its_own_cause():
 
 
 def test_another_gpu_that_the_stack_suits_takes_the_bundles_packages():
-    assert planned(bundle_for(machine(T4)), machine(RTX_4090)).stack.driver.server
+    assert planned(bundle_for(machine(gpus=[T4])), machine(gpus=[RTX_4090])).stack.driver.server
 
 
 def test_a_driver_that_is_someone_elses_stays():

@@ -8,29 +8,30 @@ import pytest
 import yaml
 
 import tfgpu_verify
+from tests.lab.remote import CHECKOUT
 from tfgpu_verify.portable import zipapp
 from tfgpu_verify.stack.releases import UV_VERSION
 
-ROOT = Path(__file__).resolve().parents[2]
-
 
 def load(path):
-    return yaml.safe_load((ROOT / path).read_text())
+    return yaml.safe_load((CHECKOUT / path).read_text())
 
 
 def test_versions_agree():
     assert load("galaxy.yml")["version"] == tfgpu_verify.__version__
-    assert f"uv=={UV_VERSION}\n" in (ROOT / "requirements/dev.txt").read_text()
+    assert f"uv=={UV_VERSION}\n" in (CHECKOUT / "requirements/dev.txt").read_text()
 
 
 def test_every_variable_is_declared_with_its_default():
     declared = [
         (name, option["default"])
-        for spec in ROOT.glob("roles/*/meta/argument_specs.yml")
+        for spec in CHECKOUT.glob("roles/*/meta/argument_specs.yml")
         for name, option in load(spec)["argument_specs"]["main"]["options"].items()
     ]
     defaults = {
-        name: value for file in ROOT.glob("roles/*/defaults/**/*.yml") for name, value in load(file).items()
+        name: value
+        for file in CHECKOUT.glob("roles/*/defaults/**/*.yml")
+        for name, value in load(file).items()
     }
     assert {name for name, _ in declared} == defaults.keys()
     assert [name for name, default in declared if defaults[name] != default] == []
@@ -40,7 +41,7 @@ def test_every_variable_is_declared_with_its_default():
 def test_ansible_doc_renders(module):
     command = [Path(sys.executable).with_name("ansible-doc"), f"tfgpu.stack.{module}"]
     done = subprocess.run(
-        command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+        command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
     )
     assert "no_gpu" in done.stdout and "RETURN VALUES" in done.stdout
 
@@ -61,4 +62,4 @@ def test_the_zipapp_runs_with_the_standard_library_alone(tmp_path):
 
 
 def test_the_generated_pages_are_current():
-    subprocess.run([sys.executable, "-m", "scripts.generate_reference", "--check"], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "scripts.generate_reference", "--check"], cwd=CHECKOUT, check=True)

@@ -5,24 +5,21 @@ from dataclasses import replace
 
 import pytest
 
+from tests.lab.plans import context, machine, plan
 from tfgpu_verify import InputError
 from tfgpu_verify.host import apt_sources, boot, system
 from tfgpu_verify.host.access import Output
 from tfgpu_verify.host.apt_sources import without_archive
 from tfgpu_verify.host.driver_set import DriverSet
 from tfgpu_verify.host.kernel import Kernels, Module
-from tfgpu_verify.host.machine import Machine
 from tfgpu_verify.host.packages import Ledger
-from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.stack.planner import make_plan
 from tfgpu_verify.stack.wishes import parse_wishes
 from tfgpu_verify.work import activation, apt_work, driver, driver_files, sources
-from tfgpu_verify.work.blueprint import Context
 from tfgpu_verify.work.settings import Settings, parse_settings
 
 pytestmark = pytest.mark.usefixtures("files")
-T4 = (PciDevice("", 0x1EB8),)
 UBUNTUS = {
     "libnvidia-compute-580-server": "580.126.20-0ubuntu1",
     "linux-modules-nvidia-580-server-open-aws": "6.8.0-1",
@@ -69,40 +66,36 @@ def test_the_driver_is_told_from_its_neighbours_and_kept_from_unattended_upgrade
     [("generic-hwe-24.04", "generic-hwe-24.04"), ("virtual", "generic"), ("aws", "aws"), ("gcp", "gcp")],
 )
 def test_signed_modules_follow_the_kernels_flavour_and_are_held_with_it(image, modules):
-    machine = Machine("ubuntu-24.04", T4, packages={f"linux-image-{image}": "1", f"linux-{image}": "1"})
-    planned = driver.blueprint(
-        Context(machine, make_plan(machine, parse_wishes({})).stack, Settings(), False)
-    )
+    host = machine(packages={f"linux-image-{image}": "1", f"linux-{image}": "1"})
+    planned = driver.blueprint(context(host))
     meta = f"linux-modules-nvidia-580-server-open-{modules}"
-    assert meta in planned.packages and set(planned.holds) == {meta, *machine.packages}
+    assert meta in planned.packages and set(planned.holds) == {meta, *host.packages}
 
 
 def test_our_own_driver_is_swapped_unasked_and_anyone_elses_with_consent():
-    theirs = Machine(
-        "ubuntu-24.04",
-        T4,
+    theirs = machine(
         kernels=Kernels("6.8", {"6.8": Module("580.126.20", "proprietary")}),
         packages=UBUNTUS,
     )
     ours = replace(theirs, state=State(roles={"nvidia_driver": {"added_packages": list(UBUNTUS)}}))
     asked = parse_wishes({"driver_branch": 620})
     assert make_plan(theirs, asked).refusal.cause == "driver-conflict"
-    for plan in (make_plan(theirs, asked, may_remove_driver=True), make_plan(ours, asked)):
-        assert (plan.stack.driver.branch, plan.stack.driver.flavor) == ("620", "open")
+    for answer in (make_plan(theirs, asked, may_remove_driver=True), make_plan(ours, asked)):
+        assert (answer.stack.driver.branch, answer.stack.driver.flavor) == ("620", "open")
 
 
 def test_a_module_that_outlives_its_packages_is_no_driver_to_keep():
     kernels = Kernels("6.8", {"6.8": None}, Module("580.126.20", "open"))
-    machine = Machine("ubuntu-24.04", T4, kernels=kernels, has_libcuda=False)
-    assert make_plan(machine, parse_wishes({})).stack.driver.source == "distro"
+    host = machine(kernels=kernels, has_libcuda=False)
+    assert plan(host).stack.driver.source == "distro"
 
 
 def test_an_interruption_is_ours_only_if_all_of_it_is(files):
     files({"/var/lib/dpkg/info/initramfs-tools.triggers": "interest update-initramfs\n"})
     state = State(roles={"gcc": {"transaction": {"words": ["gcc-14"], "packages": ["gcc-14", "cpp-14"]}}})
     for unfinished, is_ours in (({"cpp-14", "initramfs-tools"}, True), ({"cpp-14", "nginx"}, False)):
-        machine = Machine("ubuntu-24.04", state=state, ledger=Ledger(unfinished=frozenset(unfinished)))
-        assert (apt_work.interruption(machine) is None) == is_ours
+        host = machine(gpus=(), state=state, ledger=Ledger(unfinished=frozenset(unfinished)))
+        assert (apt_work.interruption(host) is None) == is_ours
 
 
 @pytest.mark.parametrize(
@@ -157,23 +150,16 @@ def test_an_exact_driver_version_is_whole_and_quoted(version):
 def test_the_way_back_is_prepared_before_a_new_pin_lets_the_driver_move():
     installed = NVIDIAS | {"nvidia-driver-pinning-620.70.06": "620.70.06-1"}
     state = State(roles={"nvidia_driver": {"added_packages": list(installed)}})
-    machine = Machine("ubuntu-24.04", T4, packages=installed, state=state)
-    stack = make_plan(machine, parse_wishes({"driver_branch": 620})).stack
-    planned = driver.blueprint(Context(machine, stack, Settings(upgrading=True), False))
+    host = machine(packages=installed, state=state)
+    planned = driver.blueprint(context(host, Settings(upgrading=True), driver_branch=620))
     assert planned.prerequisites == ("dpkg-repack", "nvidia-driver-pinning-620")
-
-
-def context_of(machine, **wishes):
-    return Context(machine, make_plan(machine, parse_wishes(wishes)).stack, Settings(), False)
 
 
 def test_the_clone_of_an_image_builds_its_module_anew_for_secure_boot(files):
     kernels = Kernels("6.1", {"6.1": Module("535.261.03", "proprietary")})
     state = State(roles={"nvidia_driver": {"added_packages": list(DEBIANS)}})
     installed = DEBIANS | {"nvidia-smi": "535.261.03-1", "mokutil": "0.6"}
-    clone = context_of(
-        Machine("debian-12", T4, kernels=kernels, packages=installed, state=state, secure_boot=True)
-    )
+    clone = context(machine("debian-12", kernels=kernels, packages=installed, state=state, secure_boot=True))
     assert driver.blueprint(clone).reinstall == ("nvidia-kernel-dkms",)
     files({"/var/lib/dkms/mok.pub": ""})
     assert driver.blueprint(clone).reinstall == ()
@@ -185,17 +171,15 @@ def test_someone_elses_fabric_manager_is_started(monkeypatch, is_active, pending
     monkeypatch.setattr(activation, "run", lambda *_: Output(int(not is_active), "", ""))
     module = Module("580.126.20", "open")
     installed = UBUNTUS | {"nvidia-fabricmanager-580": "580.126.20-0ubuntu1"}
-    machine = Machine(
-        "ubuntu-24.04", T4, nvswitch=True, kernels=Kernels("6.8", {"6.8": module}, module), packages=installed
-    )
-    planned = driver.blueprint(context_of(machine))
+    host = machine(nvswitch=True, kernels=Kernels("6.8", {"6.8": module}, module), packages=installed)
+    planned = driver.blueprint(context(host))
     assert (planned.steps["managed"], planned.pending) == (False, pending)
     assert planned.steps["fabric_manager_unit"] == "nvidia-fabricmanager.service"
 
 
 def test_another_releases_key_at_the_usual_path_is_not_overwritten(files, monkeypatch):
     usual = "/usr/share/keyrings/cuda-archive-keyring.gpg"
-    fresh = context_of(Machine("ubuntu-26.04", T4))
+    fresh = context(machine("ubuntu-26.04"))
     assert sources.blueprint(fresh).steps["key"]["path"] == usual
     files({usual: ""})
     monkeypatch.setattr(apt_sources, "key_fingerprints", lambda path: ["EB693B30"] if path == usual else [])

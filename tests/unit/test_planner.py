@@ -5,8 +5,20 @@ from pathlib import Path
 
 import pytest
 
+from tests.lab.plans import (
+    FERMI,
+    GEFORCE_840M,
+    GTX_1080,
+    H100,
+    KEPLER_30,
+    KEPLER_35,
+    RTX_5090,
+    T4,
+    V100,
+    machine,
+    plan,
+)
 from tfgpu_verify.host.kernel import Kernels, Module
-from tfgpu_verify.host.machine import Machine
 from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.model import within
@@ -15,10 +27,7 @@ from tfgpu_verify.stack.cuda import lowest_driver
 from tfgpu_verify.stack.gpus import identify
 from tfgpu_verify.stack.planner import make_plan
 from tfgpu_verify.stack.platforms import PLATFORMS
-from tfgpu_verify.stack.wishes import Wishes, parse_wishes
-
-T4, GTX_1080, V100, GEFORCE_840M, H100, RTX_5090 = 0x1EB8, 0x1B80, 0x1DB4, 0x1341, 0x2330, 0x2B85
-KEPLER_35, KEPLER_30, FERMI = 0x1287, 0x0FC9, 0x0F02
+from tfgpu_verify.stack.wishes import Wishes
 
 
 def table(name):
@@ -26,16 +35,8 @@ def table(name):
     return list(csv.DictReader(lines[1:], delimiter="\t"))
 
 
-def machine(os="ubuntu-24.04", gpus=(T4,), **facts):
-    return Machine(os, tuple(PciDevice("", gpu) for gpu in gpus), **facts)
-
-
 def with_driver(version, flavor, **facts):
     return machine(kernels=Kernels("6.8", {"6.8": Module(version, flavor)}), **facts)
-
-
-def plan(described, **wishes):
-    return make_plan(described, parse_wishes(wishes))
 
 
 def outline(stack):

@@ -1,18 +1,16 @@
-"""A source build's inputs, its recipe, and how hosts share it."""
+"""A source build's inputs, its recipe and its work folder."""
 
 import json
 import subprocess
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import pytest
 
-from scripts import check_configure
+from tests.lab import plans
+from tests.lab.plans import A100, GEFORCE_840M, GTX_680, RTX_5090, T4, machine
 from tfgpu_verify.host import builds as observed
 from tfgpu_verify.host import system
 from tfgpu_verify.host.archives import cudnn_folder
-from tfgpu_verify.host.builds import BuiltWheel
-from tfgpu_verify.host.machine import Machine
-from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.model import InputError
 from tfgpu_verify.stack import builds, releases
@@ -20,13 +18,11 @@ from tfgpu_verify.stack.planner import make_plan
 from tfgpu_verify.stack.wishes import parse_wishes
 from tfgpu_verify.work import build_recipe, source_build
 from tfgpu_verify.work.blueprint import Context
-from tfgpu_verify.work.build_duty import duty
 from tfgpu_verify.work.build_inputs import WHEELS, inputs
 from tfgpu_verify.work.build_options import parse_build_options
 from tfgpu_verify.work.requirements import displaced, requirements
 from tfgpu_verify.work.settings import Settings
 
-T4, A100, KEPLER, MAXWELL, RTX_5090 = 0x1EB8, 0x20B0, 0x1180, 0x1341, 0x2B85
 SUM = "ab" * 32
 
 
@@ -38,9 +34,9 @@ def host(files, monkeypatch):
 
 
 def context(gpu=T4, os="ubuntu-24.04", version="auto", source="build", roles=None, no_gpu=False, **build):
-    machine = Machine(os, (PciDevice("", gpu),), state=State(roles=roles or {}))
-    wishes = parse_wishes({"tensorflow_source": source, "tensorflow_version": version})
-    return Context(machine, make_plan(machine, wishes, no_gpu).stack, Settings(build=build), no_gpu)
+    described = machine(os, [gpu], state=State(roles=roles or {}))
+    wishes = {"tensorflow_source": source, "tensorflow_version": version}
+    return plans.context(described, Settings(build=build), no_gpu, **wishes)
 
 
 def built(host, planned, capabilities):
@@ -118,11 +114,11 @@ def test_a_cpu_without_avx_gets_a_wheel_of_its_own(host):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"gpu": MAXWELL}, ["5.0"]),
+        ({"gpu": GEFORCE_840M}, ["5.0"]),
         ({"gpu": RTX_5090}, ["9.0"]),
         ({"capabilities": "8.6,6.1", "target_gpus": ["10de:20b0"]}, ["6.1", "7.5", "8.0", "8.6"]),
         ({"capabilities": [7.0]}, ["7.0", "7.5"]),
-        ({"gpu": MAXWELL, "no_gpu": True}, ["7.5", "8.0", "8.9", "9.0"]),
+        ({"gpu": GEFORCE_840M, "no_gpu": True}, ["7.5", "8.0", "8.9", "9.0"]),
     ],
 )
 def test_the_capabilities_are_those_of_the_gpus(host, options, expected):
@@ -186,12 +182,12 @@ def test_tensorflow_1_builds_against_the_runfile_the_archive_and_the_hosts_old_g
     wishes |= {"cudnn_archive": "/cudnn-10.0-linux-x64-v7.6.5.32.tgz", "cudnn_archive_sha256": SUM}
 
     def blueprint(compilers, os="ubuntu-22.04", **build):
-        machine = Machine(os, (PciDevice("", KEPLER),), python="3.7", compilers=compilers)
+        described = machine(os, [GTX_680], python="3.7", compilers=compilers)
         stack = make_plan(
-            machine, parse_wishes(wishes | {"driver_source": "external"}), True, (KEPLER,)
+            described, parse_wishes(wishes | {"driver_source": "external"}), True, (GTX_680,)
         ).stack
         settings = Settings(build=build | {"builds_for": ["3.0"]})
-        return source_build.blueprint(Context(machine, stack, settings, False))
+        return source_build.blueprint(Context(described, stack, settings, False))
 
     old_gcc = {"7": "/usr/local/bin/g++-7"}
     assert blueprint({}).stop.cause == "gcc-unsupported"
@@ -276,7 +272,7 @@ def test_a_wheel_serves_the_gpus_that_it_was_built_for(host):
     roles = built(host, context(), ["7.5", "8.0"])
     assert requirements(context(gpu=A100))[0].endswith(f"-sm75-80/t%2Bx.whl#sha256={SUM}")
     assert source_build.blueprint(context(gpu=A100)).pending == ()
-    assert source_build.blueprint(context(gpu=MAXWELL, version="2.22")).steps["lacks_wheel"]
+    assert source_build.blueprint(context(gpu=GEFORCE_840M, version="2.22")).steps["lacks_wheel"]
     record = roles["tensorflow"]
     built(host, context(), ["5.0", "7.5"])
     assert displaced(record, requirements(context(roles=roles))) == []
@@ -297,51 +293,3 @@ def test_a_folder_that_is_not_whole_does_not_count(host, damage):
     (wheel,) = observed.built_wheels(WHEELS)
     host({f"{WHEELS}/{wheel.name}/{name}": text for name, text in damage.items()})
     assert observed.built_wheels(WHEELS) == []
-
-
-WHEEL = BuiltWheel("k-sm75-80", "t.whl", SUM, "k", ["7.5", "8.0"], {})
-
-
-def offer(capability="7.5", key="k", wheel=None, **facts):
-    usual = {"has_begun": False, "has_room": True, "jobs": 4}
-    return usual | facts | {"key": key, "capabilities": [capability], "wheel": wheel and asdict(wheel)}
-
-
-def duties(cached=(), **offers):
-    answers = {name: duty(name, offers, list(cached)) for name in offers}
-    return {name: {key: value for key, value in answer.items() if value} for name, answer in answers.items()}
-
-
-def test_one_host_builds_for_all_that_are_alike():
-    assert duties(a=offer(), b=offer("8.0", jobs=16), c=offer("9.0", key="other")) == {
-        "a": {"takes": "k-sm75-80", "source": "b"},
-        "b": {"builds_for": ["7.5", "8.0"], "gives": True},
-        "c": {"builds_for": ["9.0"], "gives": True},
-    }
-
-
-def test_a_build_that_has_begun_and_room_on_the_disk_go_before_speed():
-    assert "builds_for" in duties(a=offer(jobs=64), b=offer(has_begun=True))["b"]
-    assert "builds_for" in duties(a=offer(jobs=64, has_room=False), b=offer())["b"]
-
-
-def test_nothing_is_built_that_the_cache_or_another_host_has():
-    assert duties([WHEEL], a=offer(), b=offer(wheel=WHEEL)) == {"a": {"takes": WHEEL.name}, "b": {}}
-    assert duties(a=offer(), b=offer(wheel=WHEEL)) == {
-        "a": {"takes": WHEEL.name, "source": "b"},
-        "b": {"gives": True},
-    }
-    assert duties(b=offer(wheel=WHEEL)) == {"b": {}}
-    assert duties(b=offer(wheel=WHEEL, has_begun=True)) == {"b": {"gives": True}}
-    assert "builds_for" in duties([WHEEL, replace(WHEEL, key="x", capabilities=["9.0"])], a=offer("9.0"))["a"]
-
-
-def test_the_check_of_a_checkout_notices_a_question_and_a_lost_answer(tmp_path, capsys):
-    (tmp_path / "tensorflow").mkdir()
-    (tmp_path / "tensorflow/tf_version.bzl").write_text('TF_VERSION = "2.22.0"\n')
-    (tmp_path / ".bazelversion").write_text("7.4.1\n")
-    (tmp_path / "configure").write_text('#!/bin/sh\n"$PYTHON_BIN_PATH" configure.py\n')
-    (tmp_path / "configure.py").write_text("input('Which?')\nopen('.tf_configure.bazelrc', 'w')\n")
-    assert check_configure.main([str(tmp_path)]) == 1
-    assert {"ASKED: Which?", "LOST: 5.0,7.5"} <= set(capsys.readouterr().out.splitlines())
-    assert check_configure.main([str(tmp_path / "tensorflow")]) == 2

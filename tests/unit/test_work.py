@@ -2,24 +2,14 @@
 
 import pytest
 
+from tests.lab.plans import context, machine
 from tfgpu_verify.host import system
 from tfgpu_verify.host.apt import Transaction
 from tfgpu_verify.host.kernel import Kernels, Module
-from tfgpu_verify.host.machine import Machine
-from tfgpu_verify.host.pci import PciDevice
-from tfgpu_verify.stack.planner import make_plan
-from tfgpu_verify.stack.wishes import parse_wishes
 from tfgpu_verify.work import apt_trial, driver, environment, sources, survey, toolchain
-from tfgpu_verify.work.blueprint import Context
-from tfgpu_verify.work.settings import Settings
 
 pytestmark = pytest.mark.usefixtures("files")
 MODULE = {"nvidia-dkms-580-server-open": "580.126.20"}
-
-
-def context(os="ubuntu-24.04", wishes=None, no_gpu=False, **facts):
-    machine = Machine(os, (PciDevice("", 0x1EB8),), **facts)
-    return Context(machine, make_plan(machine, parse_wishes(wishes or {}), no_gpu).stack, Settings(), no_gpu)
 
 
 def test_non_free_comes_from_the_hosts_own_mirror_with_its_options(files):
@@ -33,7 +23,7 @@ def test_non_free_comes_from_the_hosts_own_mirror_with_its_options(files):
         "Types: deb\nURIs: http://off.example/debian\nSuites: bookworm\nComponents: main\nEnabled: no\n"
     )
     files({"/etc/apt/sources.list": listed, "/etc/apt/sources.list.d/off.sources": disabled})
-    (written,) = sources.blueprint(context("debian-12")).files.values()
+    (written,) = sources.blueprint(context(machine("debian-12"))).files.values()
     assert written.splitlines()[1:] == [
         "Types: deb",
         "URIs: http://mirror.example/debian",
@@ -44,7 +34,7 @@ def test_non_free_comes_from_the_hosts_own_mirror_with_its_options(files):
 
 
 def test_nvidias_repository_is_never_listed_twice(files):
-    key = sources.blueprint(context()).steps["key"]
+    key = sources.blueprint(context(machine())).steps["key"]
     assert key["fingerprint"] == "EB693B3035CD5710E231E123A4B469963BF863CC"
     assert key["url"].endswith("/compute/cuda/repos/ubuntu2404/x86_64/3bf863cc.pub")
     files(
@@ -53,7 +43,7 @@ def test_nvidias_repository_is_never_listed_twice(files):
             "/etc/apt/sources.list": f"deb [signed-by=/k.gpg] {key['url'].removesuffix('3bf863cc.pub')} /\n",
         }
     )
-    assert list(sources.blueprint(context()).files) == ["/etc/apt/preferences.d/00-tfgpu-nvidia"]
+    assert list(sources.blueprint(context(machine())).files) == ["/etc/apt/preferences.d/00-tfgpu-nvidia"]
 
 
 @pytest.mark.parametrize(
@@ -71,10 +61,10 @@ def test_path_keeps_what_was_there(text, former, expected):
 
 def test_someone_elses_cudnn_is_kept_if_it_suits_and_never_replaced():
     theirs = {"libcudnn9-cuda-12": "9.13.1.26-1", "libnccl2": "2.28.3-1+cuda13.0"}
-    kept = toolchain.cudnn(context(packages=theirs))
+    kept = toolchain.cudnn(context(machine(packages=theirs)))
     assert kept.packages == ("libcudnn9-cuda-12=9.13.1.26-*", "libcudnn9-dev-cuda-12=9.13.1.26-*")
     assert (
-        toolchain.cudnn(context(packages={"libcudnn9-cuda-12": "9.3.0.75-1"})).stop.cause
+        toolchain.cudnn(context(machine(packages={"libcudnn9-cuda-12": "9.3.0.75-1"}))).stop.cause
         == "apt-package-conflict"
     )
 
@@ -92,22 +82,22 @@ def test_someone_elses_cudnn_is_kept_if_it_suits_and_never_replaced():
     ],
 )
 def test_what_apt_would_do_is_held_against_the_plan(role, installs, removes, cause):
-    refusal = apt_trial.objection(context(), role, Transaction(installs, (), removes))
+    refusal = apt_trial.objection(context(machine()), role, Transaction(installs, (), removes))
     assert (refusal and refusal.cause) == cause
 
 
 def test_only_a_signing_key_that_this_run_makes_is_removed(files):
     files({"/var/lib/dkms/mok.key": "enrolled long ago"})
-    claimed = driver.blueprint(context("debian-12", no_gpu=True)).claim["new_signing_keys"]
+    claimed = driver.blueprint(context(machine("debian-12"), no_gpu=True)).claim["new_signing_keys"]
     assert claimed == ["/var/lib/shim-signed/mok/MOK.priv", "/var/lib/shim-signed/mok/MOK.der"]
-    assert driver.blueprint(context("debian-12")).claim["new_signing_keys"] == []
+    assert driver.blueprint(context(machine("debian-12"))).claim["new_signing_keys"] == []
 
 
 def test_an_old_module_in_memory_means_a_reboot():
     kernels = Kernels(
         "6.1", {"6.1": Module("535.261.03", "proprietary")}, Module("535.183.01", "proprietary")
     )
-    ours = context("debian-12", {"driver_source": "distro"}, kernels=kernels)
+    ours = context(machine("debian-12", kernels=kernels), driver_source="distro")
     assert driver.blueprint(ours).steps["activation"] == "reboot"
 
 
@@ -115,7 +105,7 @@ def test_too_little_space_stops_with_the_figures(monkeypatch):
     monkeypatch.setattr(system, "free_space", lambda path: (1, 9000))
     assert (
         "disk-full: the disk that holds /usr has 9000 MB free, and 17100 MB"
-        in survey.survey(context("debian-12"))["stop"]
+        in survey.survey(context(machine("debian-12")))["stop"]
     )
 
 

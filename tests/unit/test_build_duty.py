@@ -1,0 +1,42 @@
+"""Which host builds a wheel, and which take it."""
+
+from dataclasses import asdict, replace
+
+from tfgpu_verify.host.builds import BuiltWheel
+from tfgpu_verify.work.build_duty import duty
+
+WHEEL = BuiltWheel("k-sm75-80", "t.whl", "ab" * 32, "k", ["7.5", "8.0"], {})
+
+
+def offer(capability="7.5", key="k", wheel=None, **facts):
+    usual = {"has_begun": False, "has_room": True, "jobs": 4}
+    return usual | facts | {"key": key, "capabilities": [capability], "wheel": wheel and asdict(wheel)}
+
+
+def duties(cached=(), **offers):
+    answers = {name: duty(name, offers, list(cached)) for name in offers}
+    return {name: {key: value for key, value in answer.items() if value} for name, answer in answers.items()}
+
+
+def test_one_host_builds_for_all_that_are_alike():
+    assert duties(a=offer(), b=offer("8.0", jobs=16), c=offer("9.0", key="other")) == {
+        "a": {"takes": "k-sm75-80", "source": "b"},
+        "b": {"builds_for": ["7.5", "8.0"], "gives": True},
+        "c": {"builds_for": ["9.0"], "gives": True},
+    }
+
+
+def test_a_build_that_has_begun_and_room_on_the_disk_go_before_speed():
+    assert "builds_for" in duties(a=offer(jobs=64), b=offer(has_begun=True))["b"]
+    assert "builds_for" in duties(a=offer(jobs=64, has_room=False), b=offer())["b"]
+
+
+def test_nothing_is_built_that_the_cache_or_another_host_has():
+    assert duties([WHEEL], a=offer(), b=offer(wheel=WHEEL)) == {"a": {"takes": WHEEL.name}, "b": {}}
+    assert duties(a=offer(), b=offer(wheel=WHEEL)) == {
+        "a": {"takes": WHEEL.name, "source": "b"},
+        "b": {"gives": True},
+    }
+    assert duties(b=offer(wheel=WHEEL)) == {"b": {}}
+    assert duties(b=offer(wheel=WHEEL, has_begun=True)) == {"b": {"gives": True}}
+    assert "builds_for" in duties([WHEEL, replace(WHEEL, key="x", capabilities=["9.0"])], a=offer("9.0"))["a"]
