@@ -40,7 +40,7 @@ def report(folder: Path, runs: int) -> Timings:
 
 
 def verify(folder: Path, runs: int) -> Timings:
-    fleets = lab("fleets")
+    fleets, run_tool = lab("fleets"), lab("playbooks").run_tool
     commands = {
         "ansible -m ping": ["ansible", "all", "-m", "ping", "--become"],
         "verify.yml": ["ansible-playbook", "playbooks/verify.yml", "-e", "tfgpu_verify_level=host"],
@@ -50,11 +50,11 @@ def verify(folder: Path, runs: int) -> Timings:
     with fleets.provisioned_host() as original, fleets.clones(original, names) as hosts:
         inventory = fleets.write_inventory(folder / "hosts.yml", hosts)
         options = ["-i", inventory, "-e", f"tfgpu_report_dir={folder}"]
-        fleets.run_tool(*commands["ansible -m ping"], *options)  # Opens the connections that both then share.
+        run_tool(*commands["ansible -m ping"], *options)  # Opens the connections that both then share.
         for _ in range(runs):
             for name, command in commands.items():
                 started = time.perf_counter()
-                fleets.run_tool(*command, *options).succeeded()
+                run_tool(*command, *options).succeeded()
                 timings[name].append(time.perf_counter() - started)
     return timings
 

@@ -49,7 +49,7 @@ def plain_script(host: Any) -> str:
 def run_playbook(host: Any, profile: str) -> None:
     options = ["-i", host.inventory, "--skip-tags=verify", "-e", "tfgpu_no_gpu=true"]
     variables = {**os.environ, "ANSIBLE_CALLBACKS_ENABLED": "junit", "JUNIT_OUTPUT_DIR": profile}
-    lab("fleets").run_tool("ansible-playbook", "site.yml", *options, env=variables).succeeded()
+    lab("playbooks").run_tool("ansible-playbook", "site.yml", *options, env=variables).succeeded()
 
 
 def print_profile(folder: Path, runs: int) -> None:

@@ -1,40 +1,38 @@
 """CUDA from a runfile and cuDNN from an archive."""
 
 import json
-import os
 import shlex
 import shutil
-import signal
-import subprocess
-import time
 
 import pytest
 
 from tests.lab import archives
-from tests.lab.archives import cudnn_archive, naming, runfile
-from tests.lab.hosts import debian_host, ubuntu_host
-from tests.lab.playbooks import TOOLS, finding, gate, packages, play, play_roles, system_files
-from tests.lab.remote import CHECKOUT
-from tests.lab.ubuntu.binaries import stub_library
-from tests.lab.ubuntu.repositories import Package, serving
-from tests.lab.ubuntu.scripts import LDCONFIG_TRIGGER
-from tests.lab.untidy import GTX_1080, WITHOUT_TENSORFLOW, gpu_job, small_host, state, stops
+from tests.lab.archives import cudnn_archive, naming, offer_libxml2, runfile
+from tests.lab.gateway import SECRET
+from tests.lab.hosts import GTX_1080, debian_host, small_host, ubuntu_host
+from tests.lab.inspection import packages, state, system_files
+from tests.lab.playbooks import (
+    UNINSTALL,
+    WITHOUT_TENSORFLOW,
+    finding,
+    gate,
+    play,
+    play_roles,
+    playing,
+    stops,
+)
+from tests.lab.ubuntu.repositories import serving
+from tests.lab.untidy import gpu_job
+from tests.lab.waiting import wait_until
 
 slow = pytest.mark.slow
 LIBRARIES = ("--tags", "cuda_toolkit,cudnn,cuda_env")
-UNINSTALL = "playbooks/uninstall.yml"
-TOKEN = "correct-horse-7"
 WHAT_TENSORFLOW_LOADS = """
 import json, os, tensorflow as tf
 gpus = tf.config.experimental.list_physical_devices("GPU")
 files = {line.split()[-1] for line in open("/proc/self/maps") if "/libcu" in line}
 print(json.dumps([tf.__version__, len(gpus), {os.path.basename(f).split(".")[0]: f for f in files}]))
 """
-
-
-def offer_libxml2(host):
-    files = {"usr/lib/x86_64-linux-gnu/libxml2.so.2": stub_library("libxml2.so.2")} | LDCONFIG_TRIGGER
-    host.add_repository("libxml2", [Package({"Package": "libxml2", "Version": "2.9.14"}, files)])
 
 
 def found_by_loader(host, soname):
@@ -106,12 +104,12 @@ def test_a_bad_file_stops_the_playbook_before_any_change(tmp_path):
         | {"tfgpu_cuda_runfile_sha256": "0" * 64},
         "The controller has no file": naming(cudnn=good) | {"tfgpu_cudnn_archive": f"{tmp_path}/absent.tgz"},
         "tfgpu_cuda_runfile_sha256: required": {"tfgpu_cuda_runfile": str(toolkit)},
-        "tfgpu_cudnn_archive holds a login": {"tfgpu_cudnn_archive": f"http://me:{TOKEN}@127.0.0.1/a.tgz"},
+        "tfgpu_cudnn_archive holds a login": {"tfgpu_cudnn_archive": f"http://me:{SECRET}@127.0.0.1/a.tgz"},
     }
     with small_host() as host:
         offer_libxml2(host)
         for words, variables in cases.items():
-            assert TOKEN not in stops(host, words, **variables).output
+            assert SECRET not in stops(host, words, **variables).output
         before = system_files(host)
         assert "unpack cudnn-" in play(host, "--check", **naming(toolkit, good)).succeeded().text
         play(host, "--tags", "preflight", **naming(toolkit, good)).succeeded()
@@ -128,11 +126,11 @@ def test_toolkits_live_side_by_side_and_a_url_leaves_no_token(tmp_path):
         offer_libxml2(host)
         host.write("/tmp/cuda-installer.log", "root's")
         files = naming(old, cudnn_archive(tmp_path, "7.6.5.32", "10.1"))
-        absent = files | {"tfgpu_cuda_runfile": f"{url}/{old.name}?token={TOKEN}"}
-        assert TOKEN not in stops(host, "HTTP Error 404", **wishes, **absent).output
-        files["tfgpu_cuda_runfile"] = f"{url}/files/{old.name}?token={TOKEN}"
+        absent = files | {"tfgpu_cuda_runfile": f"{url}/{old.name}?token={SECRET}"}
+        assert SECRET not in stops(host, "HTTP Error 404", **wishes, **absent).output
+        files["tfgpu_cuda_runfile"] = f"{url}/files/{old.name}?token={SECRET}"
         run = play(host, "-vv", *WITHOUT_TENSORFLOW, **wishes, **files).succeeded()
-        assert TOKEN not in run.output + json.dumps(state(host)) and url not in json.dumps(state(host))
+        assert SECRET not in run.output + json.dumps(state(host)) and url not in json.dumps(state(host))
         assert nvcc(host) == "10.1" and not any(name.startswith("cuda-") for name in packages(host))
 
         for selection, selected in ((naming(new), "12.9"), ({"tfgpu_toolkit_version": "12.8"}, "12.8")):
@@ -173,20 +171,10 @@ def test_a_failed_installer_keeps_the_former_toolkit_and_damage_is_mended(tmp_pa
 def test_a_run_that_is_killed_while_the_installer_works_is_finished_by_the_next(tmp_path):
     files = naming(runfile(tmp_path, "10.0", more={"pauses": "30"}))
     with small_host() as host:
-        command = [
-            TOOLS / "ansible-playbook",
-            "site.yml",
-            "-i",
-            host.inventory,
-            "-e",
-            json.dumps(files),
-            *LIBRARIES,
-        ]
-        with subprocess.Popen(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, start_new_session=True) as run:
-            while not (host.root / "usr/local/cuda-10.0/bin").exists():
-                assert run.poll() is None
-                time.sleep(0.2)
-            os.killpg(run.pid, signal.SIGKILL)
+        with playing(host, *LIBRARIES, **files) as (run, result):
+            begun = (host.root / "usr/local/cuda-10.0/bin").exists
+            wait_until(lambda: begun() or run.poll() is not None, every=0.2)
+            assert run.poll() is None, result().output[-6000:]
         assert "tfgpu-installer" in traces(host)[1]
         play(host, *LIBRARIES, **files).succeeded()
         assert nvcc(host) == "10.0" and traces(host)[1] == ""

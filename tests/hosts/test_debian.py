@@ -3,7 +3,8 @@
 import pytest
 
 from tests.lab.hosts import debian_host
-from tests.lab.playbooks import finding, gate, install, packages, system_files
+from tests.lab.inspection import packages, system_files
+from tests.lab.playbooks import finding, gate, install
 
 A_MODULE = {
     "dkms.conf": "PACKAGE_NAME=witness\nPACKAGE_VERSION=1\n"

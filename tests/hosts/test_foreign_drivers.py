@@ -2,27 +2,12 @@
 
 import pytest
 
-from tests.lab.playbooks import packages, play
+from tests.lab.hosts import GTX_1080, H100, NVSWITCH, RTX_4090, RTX_5090, small_host
+from tests.lab.inspection import driver_versions, holds, loaded, packages, state
+from tests.lab.playbooks import driver, play, stops, upgrade_driver
 from tests.lab.ubuntu.binaries import nvidia_modules
 from tests.lab.ubuntu.catalogue import read_packages
-from tests.lab.untidy import (
-    GTX_1080,
-    H100,
-    NVSWITCH,
-    RTX_4090,
-    RTX_5090,
-    apt,
-    driver,
-    driver_versions,
-    gpu_job,
-    holds,
-    loaded,
-    small_host,
-    state,
-    stops,
-    unload,
-    upgrade_driver,
-)
+from tests.lab.untidy import apt, gpu_job, unload
 
 pytestmark = pytest.mark.slow
 THEIRS = "install linux-headers-generic nvidia-headless-{0} nvidia-utils-{1}"

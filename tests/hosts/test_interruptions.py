@@ -1,17 +1,14 @@
 """A run that is cut short, by a kill or by its mirror, is finished by the same command."""
 
-import os
-import signal
 import subprocess
-import time
 
 import pytest
 
-from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import TOOLS, packages, play
-from tests.lab.remote import CHECKOUT
+from tests.lab.hosts import small_host, ubuntu_host
+from tests.lab.inspection import loaded, packages, state
+from tests.lab.playbooks import driver, play, playing
 from tests.lab.ubuntu import repositories
-from tests.lab.untidy import driver, loaded, small_host, state
+from tests.lab.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 DPKG_LOG = "/var/log/dpkg.log"
@@ -45,23 +42,13 @@ for process in sorted(pathlib.Path("/proc").glob("[0-9]*"), key=lambda path: -in
 
 
 def kill_at(host, file, text):
-    command = [TOOLS / "ansible-playbook", "site.yml", "-i", host.inventory]
     watcher = [*host.ssh_command, f"sudo python3 /root/killer.py {file} '{text}'"]
-    with (
-        subprocess.Popen(watcher, stdin=subprocess.DEVNULL) as killer,
-        (host.inventory.parent / "play.log").open("w+") as log,
-        subprocess.Popen(
-            command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-        ) as run,
-    ):
-        while killer.poll() is None and run.poll() is None:
-            time.sleep(0.01)
-        if run.poll() is None:
-            os.killpg(run.pid, signal.SIGKILL)
-        else:
+    with subprocess.Popen(watcher, stdin=subprocess.DEVNULL) as killer, playing(host) as (run, result):
+        try:
+            wait_until(lambda: killer.poll() is not None or run.poll() is not None, 1800, every=0.01)
+            assert run.poll() is None, f"the run ended before {file} {text}:\n{result().output[-5000:]}"
+        finally:
             killer.kill()
-            log.seek(0)
-            pytest.fail(f"the run ended before {file} {text}:\n{log.read()[-5000:]}")
 
 
 def test_each_run_takes_over_from_a_killed_one_and_the_last_ends_with_proof():

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -11,6 +10,7 @@ import pytest
 
 from tests.lab.hosts import debian_host, ubuntu_host
 from tests.lab.remote import CHECKOUT
+from tests.lab.waiting import wait_until
 
 INSTALL = "DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends"
 CAPABILITIES = {"net_admin": 12, "sys_module": 16, "sys_rawio": 17, "sys_admin": 21, "sys_time": 25}
@@ -90,10 +90,7 @@ def test_a_host_ends_when_its_owner_is_killed():
         root = Path(owner.stdout.readline().strip())
         assert (root / "home/ops").exists()
         owner.kill()
-    deadline = time.monotonic() + 10
-    while root.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not root.exists(), 10, every=0.05)
 
 
 def test_ansible_takes_the_stand_in_for_ubuntu(ubuntu, tmp_path):

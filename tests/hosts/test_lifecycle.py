@@ -2,27 +2,22 @@
 
 import pytest
 
-from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import gate, packages, play, system_files
-from tests.lab.ubuntu.editions import LATER_DRIVER, LATER_KERNEL
-from tests.lab.untidy import (
-    GTX_1080,
+from tests.lab.hosts import GTX_1080, small_host, ubuntu_host
+from tests.lab.inspection import driver_versions, holds, loaded, module_of, packages, state, system_files
+from tests.lab.playbooks import (
+    UNINSTALL,
+    UPGRADE,
     WITHOUT_TENSORFLOW,
-    apt,
     driver,
-    driver_versions,
-    gpu_job,
-    holds,
-    loaded,
-    module_of,
-    small_host,
-    state,
+    gate,
+    play,
     stops,
     upgrade_driver,
 )
+from tests.lab.ubuntu.editions import LATER_DRIVER, LATER_KERNEL
+from tests.lab.untidy import apt, gpu_job
 
 slow = pytest.mark.slow
-UPGRADE, UNINSTALL = "playbooks/upgrade.yml", "playbooks/uninstall.yml"
 VENV = "/opt/tfgpu/venv"
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from tests.lab import machine
 from tests.lab.gateway import LOGIN, SECRET, certificate, gateway
-from tests.lab.hosts import debian_host
-from tests.lab.playbooks import packages, play
-from tests.lab.untidy import apt, small_host, stops
+from tests.lab.hosts import debian_host, small_host
+from tests.lab.inspection import packages
+from tests.lab.playbooks import play, stops
+from tests.lab.untidy import apt
 
 pytestmark = pytest.mark.slow
 CUDNN = ("--tags", "preflight,cudnn", "--diff", "-v")

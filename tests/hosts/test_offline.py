@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.lab.archives import cudnn_archive, naming, runfile
+from tests.lab.archives import cudnn_archive, naming, offer_libxml2, runfile
 from tests.lab.bundles import (
     GATHER,
     WITHOUT_THE_GATE,
@@ -17,24 +17,11 @@ from tests.lab.bundles import (
     serve_python,
     use_small_index,
 )
-from tests.lab.playbooks import install, packages, play, system_files
-from tests.lab.ubuntu.binaries import stub_library
+from tests.lab.hosts import GTX_1080, RTX_4090, small_host
+from tests.lab.inspection import driver_versions, loaded, module_of, packages, system_files
+from tests.lab.playbooks import DRIVER_ONLY, UNINSTALL, driver, install, play, stops, upgrade_driver
 from tests.lab.ubuntu.editions import LATER_DRIVER, LATER_KERNEL
-from tests.lab.ubuntu.repositories import Package
-from tests.lab.ubuntu.scripts import LDCONFIG_TRIGGER
-from tests.lab.untidy import (
-    DRIVER_ONLY,
-    GTX_1080,
-    RTX_4090,
-    apt,
-    driver,
-    driver_versions,
-    loaded,
-    module_of,
-    small_host,
-    stops,
-    upgrade_driver,
-)
+from tests.lab.untidy import apt
 
 slow = pytest.mark.slow
 COPY = "/var/cache/tfgpu/bundle/files"
@@ -112,7 +99,7 @@ def test_the_whole_stack_converges_is_mended_and_is_removed(host, bundle):
     assert play(host, *WITHOUT_THE_GATE).succeeded().changed == 0
 
     host.run("rm /etc/apt/sources.list.d/broken.list /etc/apt/apt.conf.d/release", root=True)
-    play(host, playbook="playbooks/uninstall.yml").succeeded()
+    play(host, playbook=UNINSTALL).succeeded()
     assert packages(host) == before and [path for path in system_files(host) if "tfgpu" in path] == []
 
 
@@ -243,8 +230,7 @@ def test_a_runfile_and_a_cudnn_archive_on_the_controller_go_beside_a_bundle(tmp_
     files = naming(runfile(tmp_path, "12.9"), cudnn_archive(tmp_path, "9.10.2.21", "12.9"))
     with small_host() as source:
         use_small_index(source)
-        library = {"usr/lib/x86_64-linux-gnu/libxml2.so.2": stub_library("libxml2.so.2")} | LDCONFIG_TRIGGER
-        source.add_repository("libxml2", [Package({"Package": "libxml2", "Version": "2.9.14"}, library)])
+        offer_libxml2(source)
         gathered(source, tmp_path / "bundle", **files).succeeded()
     with small_host(offline=True) as host:
         host.variables |= {"tfgpu_bundle": str(tmp_path / "bundle"), **files}

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from tests.lab.bundles import altered, assert_cut_off, gather, manifest_of
-from tests.lab.hosts import debian_host
-from tests.lab.playbooks import finding, gate, packages, play, system_files
-from tests.lab.untidy import T4, stops
+from tests.lab.hosts import T4, debian_host
+from tests.lab.inspection import packages, system_files
+from tests.lab.playbooks import finding, gate, play, stops
 
 pytestmark = pytest.mark.slow
 

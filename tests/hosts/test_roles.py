@@ -8,12 +8,9 @@ import subprocess
 
 import pytest
 
-from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import packages, play, play_own, play_roles, system_files
-
-
-def small_host(**options):
-    return ubuntu_host(real_libraries=False, slim=True, **options)
+from tests.lab.hosts import GTX_1080, RTX_4090, small_host
+from tests.lab.inspection import packages, state, system_files
+from tests.lab.playbooks import play, play_own, play_roles
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +74,7 @@ def test_on_a_terminal_install_shows_the_plan_and_asks(untouched):
 
 
 def test_the_driver_alone_builds_with_dkms_and_replaces_an_idle_nouveau():
-    with small_host(gpus=["10de:1b80"], prebuilt_modules=False) as host:
+    with small_host(GTX_1080, prebuilt_modules=False) as host:
         host.run("modprobe nouveau", root=True)
         play_roles(host, "nvidia_driver").succeeded()
         installed = packages(host)
@@ -88,7 +85,7 @@ def test_the_driver_alone_builds_with_dkms_and_replaces_an_idle_nouveau():
 
 
 def test_a_desktop_gets_the_full_driver_and_no_reboot_without_consent():
-    with small_host(gpus=["10de:2684"]) as host:
+    with small_host(RTX_4090) as host:
         host.write("/etc/systemd/system/display-manager.service", "")
         host.run("modprobe nouveau", root=True)
         for _ in range(2):
@@ -127,5 +124,5 @@ def test_the_toolkit_roles_work_alone_beside_someone_elses_driver():
         play_own(host, body, tfgpu_cudnn_version="9.13").succeeded()
         assert packages(host)["libcudnn9-cuda-12"].startswith("9.13.")
         assert {name for name in packages(host) if "nvidia" in name} == drivers
-        assert json.loads(host.run("cat /etc/tfgpu/state.json").stdout)["stack"]["driver"]["kept"]
+        assert state(host)["stack"]["driver"]["kept"]
         assert play_own(host, body).succeeded().changed == 0

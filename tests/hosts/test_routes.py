@@ -4,12 +4,13 @@ import re
 
 import pytest
 
-from tests.lab.hosts import debian_host
-from tests.lab.playbooks import packages, play
+from tests.lab.hosts import GTX_1080, RTX_4090, RTX_5090, T4, debian_host, small_host
+from tests.lab.inspection import loaded, packages
+from tests.lab.playbooks import driver, play, upgrade_driver
 from tests.lab.ubuntu.catalogue import read_packages
-from tests.lab.ubuntu.host import flat_repository
+from tests.lab.ubuntu.mirrors import flat_repository
 from tests.lab.ubuntu.repositories import serving, signing_key
-from tests.lab.untidy import GTX_1080, RTX_4090, RTX_5090, T4, apt, driver, loaded, small_host, upgrade_driver
+from tests.lab.untidy import apt
 
 pytestmark = pytest.mark.slow
 K80 = "10de:102d"

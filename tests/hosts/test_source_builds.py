@@ -1,9 +1,7 @@
 """The role tensorflow_source, with real git and real Bazel on a stand-in tree."""
 
 import json
-import os
 import re
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -13,20 +11,17 @@ import yaml
 
 from tests.lab import fleets
 from tests.lab.cache import cached
-from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import TOOLS, Play, gate, packages, play, play_roles, system_files
-from tests.lab.remote import CHECKOUT
-from tests.lab.source_builds import REPOSITORY, compilations, prepare_builder, wait_until
+from tests.lab.hosts import T4, small_host, ubuntu_host
+from tests.lab.inspection import packages, system_files
+from tests.lab.playbooks import UNINSTALL, gate, play, play_roles, playing, run_playbook
+from tests.lab.source_builds import REPOSITORY, compilations, prepare_builder
+from tests.lab.waiting import wait_until
 from tfgpu_verify.work.build_recipe import Places, Recipe
 from tfgpu_verify.work.build_script import script
 
 pytestmark = pytest.mark.slow
 ROLES = ("tensorflow_source", "tensorflow")
-T4, MAXWELL = "10de:1eb8", "10de:1341"
-
-
-def small_host(gpu):
-    return ubuntu_host(gpus=[gpu], real_libraries=False, slim=True)
+MAXWELL = "10de:1341"
 
 
 @contextmanager
@@ -56,29 +51,6 @@ def roles_playbook(folder):
     return playbook
 
 
-@contextmanager
-def playing(host, folder, variables):
-    """Yield a playbook that is running, and a function that gives its result so far."""
-    command = [
-        TOOLS / "ansible-playbook",
-        roles_playbook(folder),
-        "-i",
-        host.inventory,
-        "-e",
-        json.dumps(variables),
-    ]
-    log = folder / "play.log"
-    with log.open("w") as output:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        process = subprocess.Popen(command, cwd=CHECKOUT, start_new_session=True, **streams)
-    try:
-        yield process, lambda: Play(process.poll(), log.read_text())
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
 def drop_connections(host):
     """End the lab host's SSH sessions, this one among them, and leave its listener."""
     sessions = host.run("grep -l '^sshd-session' /proc/[0-9]*/comm", root=True, check=False).stdout
@@ -96,10 +68,10 @@ def test_a_fleet_builds_once_and_a_later_host_gets_the_cached_wheel(builder, tmp
         first.variables["tfgpu_build_jobs"], second.variables["tfgpu_build_jobs"] = 2, 1
         inventory = fleets.write_inventory(tmp_path / "hosts.yml", {"second": second, "first": first})
         playbook, fresh = roles_playbook(tmp_path), system_files(second)
-        dry = fleets.run_playbook(playbook, inventory, "--check", **variables).succeeded()
+        dry = run_playbook(playbook, inventory, "--check", **variables).succeeded()
         assert "build v2.22.0 of" in dry.text and system_files(second) == fresh
 
-        fleets.run_playbook(playbook, inventory, **variables).succeeded()
+        run_playbook(playbook, inventory, **variables).succeeded()
         assert (compilations(first), compilations(second)) == (1, 0)
         assert "git" not in packages(second)
         settings = told(second)
@@ -113,7 +85,7 @@ def test_a_fleet_builds_once_and_a_later_host_gets_the_cached_wheel(builder, tmp
         commit = first.run(f"git -C {REPOSITORY} rev-parse v2.22.0", root=True).stdout.strip()
         assert json.loads((kept / "build.json").read_text())["commit"] == commit
         for repeated in (variables, {}):
-            again = fleets.run_playbook(playbook, inventory, **repeated).succeeded()
+            again = run_playbook(playbook, inventory, **repeated).succeeded()
             assert [row["changed"] for row in fleets.recap(again).values()] == [0, 0]
 
     with small_host(T4) as third:
@@ -126,7 +98,7 @@ def test_a_fleet_builds_once_and_a_later_host_gets_the_cached_wheel(builder, tmp
         play_roles(third, *ROLES, **variables).succeeded()
         assert told(third) == settings and compilations(third) == 0 and "git" not in packages(third)
 
-    play(first, playbook="playbooks/uninstall.yml").succeeded()
+    play(first, playbook=UNINSTALL).succeeded()
     first.run("test ! -e /opt/tfgpu && test ! -e /var/cache/tfgpu")
     assert "patchelf" not in packages(first) and "git" in packages(first)
 
@@ -149,14 +121,15 @@ def test_a_build_is_refused_explained_interrupted_and_resumed(builder, tmp_path)
     assert "\\n" not in failed.output
     assert compilations(host) == 1
 
+    playbook = roles_playbook(tmp_path)
     host.run("rm /run/stand-in-fails /run/stand-in-packing && touch /run/stand-in-waits", root=True)
-    with playing(host, tmp_path, variables | {"tfgpu_build_jobs": 1}) as (process, _):
+    with playing(host, playbook=playbook, **variables, tfgpu_build_jobs=1) as (process, _):
         wait_until(lambda: (host.root / "run/stand-in-packing").exists() or process.poll() is not None)
     drop_connections(host)
     attempt(tfgpu_build_cpu_flags="-march=x86-64").failed_with("build-running: ")
-    play(host, playbook="playbooks/uninstall.yml").failed_with("build-running: ")
+    play(host, playbook=UNINSTALL).failed_with("build-running: ")
 
-    with playing(host, tmp_path, variables) as (process, result):
+    with playing(host, playbook=playbook, **variables) as (process, result):
         wait_until(lambda: "ASYNC POLL" in result().output or process.poll() is not None)
         drop_connections(host)
         host.run("rm /run/stand-in-waits", root=True)

@@ -1,17 +1,16 @@
 """The main job on the Ubuntu 24.04 stand-in: real apt, real CUDA libraries, real TensorFlow, a simulated GPU."""
 
-import json
 import re
 import select
 import socket
-import subprocess
-import time
 
 import pytest
 
+from tests.lab.fleets import run_suite
 from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import TOOLS, finding, gate, packages, play, play_own, system_files
-from tests.lab.remote import CHECKOUT
+from tests.lab.inspection import packages, state, system_files
+from tests.lab.playbooks import finding, gate, play, play_own
+from tests.lab.waiting import wait_until
 
 TOOLKIT = "/usr/local/cuda-12.9"
 
@@ -99,26 +98,16 @@ def test_the_environment_reaches_ssh_commands_login_shells_and_cron(host):
     assert host.run("env -i bash --login", input=show).stdout == expected
     host.write("/etc/cron.d/show", f"@reboot ops {show} >/tmp/part && mv /tmp/part /tmp/from-cron\n")
     host.run("cron", root=True)
-    deadline = time.monotonic() + 30
-    while host.run("test -e /tmp/from-cron", check=False).returncode and time.monotonic() < deadline:
-        time.sleep(0.5)
+    wait_until(lambda: host.run("test -e /tmp/from-cron", check=False).returncode == 0, 30)
     # The stand-in has Debian's cron, which resets PATH. Ubuntu's is started with -P, and keeps it.
     assert host.run("cat /tmp/from-cron").stdout == expected.replace(f"{TOOLKIT}/bin/nvcc", "")
 
 
-def fleet(host, group="gpu"):
-    options = [f"--hosts=ansible://{group}", f"--ansible-inventory={host.inventory}"]
-    command = [TOOLS / "pytest", "tests/fleet", *options]
-    return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
-
-
 def test_the_fleet_suite_passes_and_can_fail(host):
-    healthy = fleet(host)
-    assert healthy.returncode == 0, healthy.stdout
+    run_suite(host.inventory).succeeded()
     host.simulate(SIM_INIT_ERROR=999)
-    broken = fleet(host)
-    assert broken.returncode == 1 and "cuda-init-failed: " in broken.stdout
-    assert "matches no host" in fleet(host, "gpus").stdout
+    assert run_suite(host.inventory).failed_with("cuda-init-failed: ").status == 1
+    run_suite(host.inventory, "--hosts=ansible://gpus").failed_with("matches no host")
 
 
 @pytest.mark.parametrize(
@@ -174,8 +163,7 @@ def test_drift_in_files_and_the_venv_is_mended_and_extra_packages_are_added(host
     play(host, tfgpu_extra_packages=["tabulate>=0.9,<1; python_version > '3'"]).succeeded()
     host.run("/opt/tfgpu/venv/bin/python -c 'import tabulate, wrapt' && test -f /etc/profile.d/tfgpu-cuda.sh")
     assert host.run("echo $CUDA_HOME").stdout == f"{TOOLKIT}\n"
-    state = json.loads(host.run("cat /etc/tfgpu/state.json").stdout)
-    assert all(role["complete"] for role in state["roles"].values())
+    assert all(role["complete"] for role in state(host)["roles"].values())
 
 
 def test_the_module_checks_in_a_named_users_login_environment(host):

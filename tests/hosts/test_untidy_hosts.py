@@ -4,21 +4,11 @@ import threading
 
 import pytest
 
-from tests.lab.hosts import debian_host, ubuntu_host
-from tests.lab.playbooks import finding, gate, install, packages, play, system_files
+from tests.lab.hosts import GTX_1080, debian_host, small_host, ubuntu_host
+from tests.lab.inspection import holds, loaded, module_of, packages, system_files
+from tests.lab.playbooks import UNINSTALL, WITHOUT_TENSORFLOW, driver, finding, gate, install, play, stops
 from tests.lab.ubuntu.editions import LATER_KERNEL
-from tests.lab.untidy import (
-    GTX_1080,
-    WITHOUT_TENSORFLOW,
-    apt,
-    driver,
-    holds,
-    loaded,
-    module_of,
-    running,
-    small_host,
-    stops,
-)
+from tests.lab.untidy import apt, running
 from tfgpu_verify.work.driver_files import KERNELS_COMPILER
 
 slow = pytest.mark.slow
@@ -67,7 +57,7 @@ def test_clashing_entries_for_nvidias_repository_become_one_and_come_back():
         assert "NVIDIA" in host.run("apt-cache policy").stdout and "multiple times" not in update.stderr
         assert host.run("cat /etc/tfgpu/backup/*", root=True).stdout == "".join(theirs.values())
         assert play(host, "--tags", "nvidia_repo").succeeded().changed == 0
-        play(host, playbook="playbooks/uninstall.yml").succeeded()
+        play(host, playbook=UNINSTALL).succeeded()
         assert {path: host.run(f"cat {path}").stdout for path in theirs} == theirs
 
 
@@ -78,8 +68,8 @@ def test_someone_elses_hold_is_moved_only_with_consent_and_put_back():
         stops(host, "apt-package-held: nvidia-utils-580-server")
         driver(host, tfgpu_allow_hold_changes=True).succeeded()
         assert "nvidia-utils-580-server" in holds(host) & packages(host).keys()
-        stops(host, "apt-package-held", playbook="playbooks/uninstall.yml")
-        play(host, playbook="playbooks/uninstall.yml", tfgpu_allow_hold_changes=True).succeeded()
+        stops(host, "apt-package-held", playbook=UNINSTALL)
+        play(host, playbook=UNINSTALL, tfgpu_allow_hold_changes=True).succeeded()
         assert holds(host) - {"nvidia-utils-580-server"} == {"linux-image-generic"}
 
 
@@ -238,6 +228,6 @@ def test_our_toolkit_is_selected_among_others_and_the_users_files_are_left():
         report = gate(host, "--level host", "PATH=/usr/local/cuda-13.0/bin:$PATH")
         assert "/usr/local/cuda-13.0/bin/nvcc" in finding(report, "environment")["summary"]
 
-        play(host, playbook="playbooks/uninstall.yml").succeeded()
+        play(host, playbook=UNINSTALL).succeeded()
         assert host.run("readlink -f /usr/local/cuda").stdout == "/usr/local/cuda-13.0\n"
         assert "cuda-nvcc-13-0" in packages(host) and "cuda-nvcc-12-9" not in packages(host)

@@ -5,9 +5,10 @@ import shlex
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
-from tests.lab.hosts import debian_host, ubuntu_host, unavailable_reason
+from tests.lab.hosts import debian_host, ubuntu_host
+from tests.lab.machine import unavailable_reason
+from tests.lab.playbooks import playbook_command
 from tests.lab.remote import CHECKOUT
 
 
@@ -19,9 +20,9 @@ def parse_arguments():
     return parser.parse_known_args()
 
 
-def run_playbook(host, arguments):
-    command = [Path(sys.executable).with_name("ansible-playbook"), "site.yml", "-i", host.inventory]
-    return subprocess.run([*command, *arguments], cwd=CHECKOUT, check=False).returncode
+def play_on_terminal(host, arguments):
+    command = playbook_command("site.yml", host.inventory, *arguments)
+    return subprocess.run(command, cwd=CHECKOUT, check=False).returncode
 
 
 def wait_for_user(host):
@@ -44,7 +45,7 @@ def main():
         with debian_host() if options.debian else ubuntu_host() as host:
             if options.debian:
                 host.variables["tfgpu_no_gpu"] = True
-            status = 0 if options.no_run else run_playbook(host, playbook_arguments)
+            status = 0 if options.no_run else play_on_terminal(host, playbook_arguments)
             if options.keep:
                 wait_for_user(host)
     except KeyboardInterrupt:

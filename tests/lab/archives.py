@@ -13,7 +13,8 @@ from tests.lab.cache import cached
 from tests.lab.trees import Link
 from tests.lab.ubuntu.binaries import stub_library
 from tests.lab.ubuntu.cuda_contents import defines, link_names, versioned, wheel_files
-from tests.lab.ubuntu.scripts import program, under
+from tests.lab.ubuntu.repositories import Package
+from tests.lab.ubuntu.scripts import LDCONFIG_TRIGGER, program, under
 
 RUNFILES = {
     "8.0": "cuda_8.0.61_375.26_linux-run",
@@ -130,15 +131,20 @@ def real_cuda_12(folder):
     return runfile(folder, "12.9", libraries, more), cudnn_archive(folder, "9.10.2.21", "12.9", cudnn)
 
 
-def from_conda_forge(name, *packages):
+def from_conda_forge(name, *packages, requirements=()):
+    """An environment of conda's `packages`, into which pip then installs `requirements`."""
     if not shutil.which("micromamba"):
         pytest.skip("needs micromamba")
 
     def create(folder):
         channel = ["--override-channels", "--channel=conda-forge"]
-        subprocess.run(["micromamba", "create", "-qy", "-p", folder / "env", *channel, *packages], check=True)
+        wanted = ["pip", *packages] if requirements else packages
+        subprocess.run(["micromamba", "create", "-qy", "-p", folder / "env", *channel, *wanted], check=True)
+        if requirements:
+            pip = [folder / "env/bin/python", "-m", "pip"]
+            subprocess.run([*pip, "-q", "install", *requirements], check=True)
 
-    return cached(name, packages, create) / "env"
+    return cached(name, [*packages, *requirements], create) / "env"
 
 
 def real_cuda_10(folder):
@@ -161,3 +167,8 @@ def install_python(host, version):
     packed = subprocess.check_output(["tar", "cC", prefix, "."])
     host.run(f"mkdir /opt/python{version} && tar xC /opt/python{version}", root=True, input=packed)
     return f"/opt/python{version}/bin/python{version}"
+
+
+def offer_libxml2(host):
+    files = {"usr/lib/x86_64-linux-gnu/libxml2.so.2": stub_library("libxml2.so.2")} | LDCONFIG_TRIGGER
+    host.add_repository("libxml2", [Package({"Package": "libxml2", "Version": "2.9.14"}, files)])

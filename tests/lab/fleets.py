@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,8 +12,7 @@ import yaml
 from tests.lab import machine
 from tests.lab.hosts import ubuntu_host
 from tests.lab.namespace import reserved_port, running_host, scratch_folder
-from tests.lab.playbooks import TOOLS, Play, play, play_roles
-from tests.lab.remote import CHECKOUT
+from tests.lab.playbooks import play, play_roles, run_tool
 
 SUDO_LOG = "/var/log/sudo.log"
 LOG_SUDO = {"/etc/sudoers.d/log": f"Defaults logfile={SUDO_LOG}, loglinelen=0\n"}
@@ -68,23 +65,10 @@ def write_inventory(path, hosts):
     return path
 
 
-def run_tool(name, *arguments, tools=TOOLS, cwd=CHECKOUT, env=None):
-    # Files and not pipes, which the ssh to a hung host could hold open.
-    with tempfile.TemporaryFile("w+") as output:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        done = subprocess.run(
-            [tools / name, *arguments], cwd=cwd, env=env, timeout=1800, check=False, **streams
-        )
-        output.seek(0)
-        return Play(done.returncode, output.read())
-
-
-def run_playbook(playbook, inventory, *arguments, **variables):
-    return run_tool("ansible-playbook", playbook, "-i", inventory, "-e", json.dumps(variables), *arguments)
-
-
-def run_suite(inventory, *arguments, tests="tests/fleet"):
-    return run_tool("pytest", tests, "--hosts=ansible://gpu", f"--ansible-inventory={inventory}", *arguments)
+def run_suite(inventory, *arguments):
+    return run_tool(
+        "pytest", "tests/fleet", "--hosts=ansible://gpu", f"--ansible-inventory={inventory}", *arguments
+    )
 
 
 def saved_answers(folder):

@@ -4,12 +4,11 @@ import os
 from contextlib import contextmanager
 
 from tests.lab import images
-from tests.lab.machine import unavailable_reason
 from tests.lab.namespace import DebPool, running_host
-from tests.lab.remote import Host
 from tests.lab.ubuntu.host import real_ubuntu_host, stand_in_host
 
-__all__ = ["Host", "debian_host", "ubuntu_host", "unavailable_reason"]
+T4, GTX_1080, RTX_4090, RTX_5090, H100 = "10de:1eb8", "10de:1b80", "10de:2684", "10de:2b85", "10de:2330"
+NVSWITCH = "10de:22a3:068000"
 
 
 @contextmanager
@@ -30,11 +29,10 @@ def debian_host(release="12", kernel=True, gpus=(), *, share_debs=True, offline=
 
 
 def ubuntu_host(
-    gpus=("10de:1eb8",),
+    gpus=(T4,),
     prebuilt_modules=True,
     *,
     real_libraries=True,
-    share_debs=True,
     release=None,
     slim=False,
     offline=False,
@@ -46,8 +44,10 @@ def ubuntu_host(
     `slim` cuts Debian's archive down to what the roles take from it, which makes apt quick.
     `offline` cuts its network off, and starts it with no downloaded packages.
     """
-    if offline:
-        return stand_in_host(gpus, prebuilt_modules, real_libraries, False, release, slim, offline=True)
-    if mirror := os.environ.get("TFGPU_LAB_UBUNTU_MIRROR"):
+    if not offline and (mirror := os.environ.get("TFGPU_LAB_UBUNTU_MIRROR")):
         return real_ubuntu_host(mirror, gpus)
-    return stand_in_host(gpus, prebuilt_modules, real_libraries, share_debs, release, slim)
+    return stand_in_host(gpus, prebuilt_modules, real_libraries, release, slim, offline)
+
+
+def small_host(*gpus, **options):
+    return ubuntu_host(gpus or (T4,), real_libraries=False, slim=True, **options)

@@ -26,12 +26,12 @@ rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin
 """
 
 
-def bootstrap(name, codename, sources, keyring, packages=BASE_PACKAGES):
+def bootstrap(name, codename, sources, keyring):
     """Return a minimal root from the one-line apt `sources`, with no sources or lists of its own."""
     command = [
         *("unshare", "--mount", "mmdebstrap", "--mode=root", "--variant=minbase", "--format=directory"),
         f"--keyring={keyring}",
-        f"--include={','.join(packages)}",
+        f"--include={','.join(BASE_PACKAGES)}",
         "--dpkgopt=force-unsafe-io",
         f'--customize-hook=chroot "$1" sh -e <<"END"{PREPARE_ROOT}END',
         codename,

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import fleets, machine
-from tests.lab.cache import cache_root
-from tests.lab.remote import CHECKOUT
-
-UV = [sys.executable, "-m", "uv", "--quiet", "--system-certs", "--no-python-downloads"]
+from tests.lab import machine
+from tests.lab.playbooks import run_tool
+from tests.lab.remote import CHECKOUT, checkout_files
+from tests.lab.wheels import uv
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,7 @@ class Controller:
         environment["ANSIBLE_HOME"] = str(self.folder / "ansible")
         (self.folder / "work").mkdir(exist_ok=True)
         places = {"tools": self.folder / "venv/bin", "cwd": self.folder / "work"}
-        return fleets.run_tool(tool, *arguments, env=environment, **places)
-
-
-def uv(*arguments):
-    machine.output(*UV, "--cache-dir", cache_root() / "uv", *arguments)
+        return run_tool(tool, *arguments, env=environment, **places)
 
 
 def controller(folder, *requirements, python=sys.executable):
@@ -42,13 +37,9 @@ def controller(folder, *requirements, python=sys.executable):
 
 def committed_copy(folder):
     """A git repository that holds the working tree as it is now."""
-    listing = machine.output(
-        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
-    )
-    for name in filter(None, listing.split("\0")):
-        if os.path.lexists(CHECKOUT / name):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, folder / name, follow_symlinks=False)
+    for name in checkout_files():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, folder / name, follow_symlinks=False)
     identity = ["-c", "user.name=lab", "-c", "user.email=lab@example.invalid", "-c", "commit.gpgsign=false"]
     for step in (["init"], ["add", "."], [*identity, "commit", "--message=Copy"]):
         machine.output("git", *step, cwd=folder)

@@ -9,13 +9,18 @@ from pathlib import Path
 import pytest
 
 
+def skip_outside_ci(reason):
+    """CI must not pass by skipping tests, so there it is a failure."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
 def program(*names):
-    """The path of the first that is there. CI must not pass by skipping the tests that need it."""
+    """The path of the first that is there."""
     folders = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for name in names:
         if found := shutil.which(name, path=folders):
             return found
-    return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {' or '.join(names)}")
+    return skip_outside_ci(f"needs {' or '.join(names)}")
 
 
 def promtool_complaints(metrics):

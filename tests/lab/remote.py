@@ -1,6 +1,7 @@
 """A running host, as tests see it."""
 
 import io
+import os
 import shlex
 import subprocess
 import sys
@@ -21,6 +22,15 @@ SSH_OPTIONS = shlex.split(
 )
 
 
+def checkout_files():
+    """The names of the working tree's files that git does not ignore."""
+    listing = machine.output(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
+    )
+    # git also lists tracked files that have been deleted.
+    return [name for name in listing.split("\0") if name and os.path.lexists(CHECKOUT / name)]
+
+
 class CommandFailed(subprocess.CalledProcessError):
     def __str__(self):
         return f"{super().__str__()}\n{self.stdout[-4000:]}{self.stderr[-4000:]}"
@@ -30,7 +40,6 @@ class Host:
     def __init__(self, name, port, pid, folder, layers, offline=False):
         self.name = name
         self.port = port
-        self.pid = pid
         self.variables = {}
         self.key = folder / "key"
         # For reading. An absolute symlink under it leads back to this machine, so write with write().
@@ -58,12 +67,12 @@ class Host:
         path.write_text(yaml.safe_dump({"gpu": {"hosts": {self.name: connection | self.variables}}}))
         return path
 
-    def run(self, command, *, root=False, check=True, timeout=1800, input=None):
+    def run(self, command, *, root=False, check=True, input=None):
         """Run a shell command in a fresh login, which reads /etc/environment anew."""
         remote = shlex.join(["sudo", "bash", "-c", command]) if root else command
         data = input.encode() if isinstance(input, str) else input or b""
         done = subprocess.run(
-            [*self.ssh_command, remote], input=data, capture_output=True, timeout=timeout, check=False
+            [*self.ssh_command, remote], input=data, capture_output=True, timeout=1800, check=False
         )
         stdout, stderr = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
         if check and done.returncode:
@@ -75,19 +84,12 @@ class Host:
         file, folder = shlex.quote(str(path)), shlex.quote(str(Path(path).parent))
         self.run(f"mkdir -p {folder} && cat >{file} && chmod {mode:o} {file}", root=True, input=text)
 
-    def copy_checkout(self, dest="/home/ops/tfgpu"):
-        listing = machine.output(
-            "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
-        )
+    def copy_checkout(self):
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
-            for name in filter(None, listing.split("\0")):
-                # git also lists tracked files that have been deleted.
-                if (CHECKOUT / name).exists() or (CHECKOUT / name).is_symlink():
-                    tar.add(CHECKOUT / name, name, recursive=False)
-        folder = shlex.quote(str(dest))
-        self.run(f"mkdir -p {folder} || sudo install -d -o {USER} -g {USER} {folder}")
-        self.run(f"tar -xC {folder}", input=archive.getvalue())
+            for name in checkout_files():
+                tar.add(CHECKOUT / name, name, recursive=False)
+        self.run(f"mkdir -p /home/{USER}/tfgpu && tar -xC /home/{USER}/tfgpu", input=archive.getvalue())
 
     def snapshot(self):
         """Return {path: description} of everything on disk that differs from the fresh host."""

@@ -60,14 +60,14 @@ def hostile_report():
     return made
 
 
-def large_fleet(size, gpus=4):
+def large_fleet(size):
     """Hosts gpu1 on. Every 200th has a driver mismatch, every 333rd no cuDNN, and every 150th a slow GPU."""
     spread = random.Random(size)
     mismatch = fault("cuda-init", "driver-version-mismatch", "cuInit returned 803")
     no_cudnn = fault("cudnn", "cudnn-missing", "libcudnn.so.9 is not on the loader's path")
     for number in range(1, size + 1):
         model, usual = ("NVIDIA A100-SXM4-40GB", 110_000) if number % 3 else ("Tesla T4", 4000)
-        speeds = [round(spread.gauss(usual, usual * 0.025)) for _ in range(gpus)]
+        speeds = [round(spread.gauss(usual, usual * 0.025)) for _ in range(4)]
         if number % 150 == 1:
             speeds[-1] = round(usual * spread.uniform(0.4, 0.7))
         problem = mismatch if number % 200 == 0 else no_cudnn if number % 333 == 0 else None

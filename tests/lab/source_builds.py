@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-import time
 from pathlib import Path
 
 from tests.lab.cache import cache_root
@@ -55,10 +54,3 @@ def compilations(host):
     """How often the stand-in's first step has run."""
     log = host.root / "var/log/stand-in-compiler"
     return len(log.read_text().splitlines()) if log.exists() else 0
-
-
-def wait_until(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.5)

@@ -1,19 +1,22 @@
 """Real TensorFlow and NVIDIA's real libraries, from their wheels."""
 
-import subprocess
 import sys
 
+from tests.lab import machine
 from tests.lab.cache import cache_root, cached
 
 REQUIREMENTS = ("tensorflow[and-cuda]==2.22.0", "nvidia-cudnn-cu12==9.10.2.21")
+UV = [sys.executable, "-m", "uv", "--quiet", "--system-certs", "--no-python-downloads"]
+
+
+def uv(*arguments):
+    machine.output(*UV, "--cache-dir", cache_root() / "uv", *arguments)
 
 
 def make_venv(name, requirements):
     def build(folder):
-        uv = [sys.executable, "-m", "uv", "--quiet", "--system-certs", "--cache-dir", cache_root() / "uv"]
-        subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-        install = ["pip", "install", "--compile-bytecode", "--python", folder / "bin/python"]
-        subprocess.run([*uv, *install, *requirements], check=True)
+        uv("venv", "--python", sys.executable, folder)
+        uv("pip", "install", "--compile-bytecode", "--python", folder / "bin/python", *requirements)
 
     return cached(name, [sys.version, *requirements], build)
 

@@ -1,6 +1,5 @@
 """examples/, and the modules and roles in a stranger's playbook. The rest are in the files on their subjects."""
 
-import json
 import shutil
 
 import pytest
@@ -8,14 +7,11 @@ import yaml
 
 from tests.lab import fleets
 from tests.lab.hosts import ubuntu_host
-from tests.lab.playbooks import packages, play, play_own, system_files
+from tests.lab.inspection import packages, state, system_files
+from tests.lab.playbooks import play, play_own, run_playbook
 from tests.lab.remote import CHECKOUT
 
 pytestmark = pytest.mark.slow
-
-
-def recorded(host):
-    return json.loads(host.run("cat /etc/tfgpu/state.json").stdout)
 
 
 def test_gate_only_needs_no_root_and_changes_nothing(provisioned):
@@ -41,7 +37,7 @@ def test_bake_image_ends_unproven_on_a_machine_with_no_gpu():
     with ubuntu_host(gpus=()) as host:
         baked = play(host, playbook="examples/bake-image.yml").succeeded()
         assert "10de:20b0" in baked.text and "Verdict: unproven" in baked.text
-        assert recorded(host)["stack"]["tensorflow"]["version"] == "2.22.0"
+        assert state(host)["stack"]["tensorflow"]["version"] == "2.22.0"
 
 
 def test_mixed_fleet_gives_each_group_its_own_pinned_stack(tmp_path):
@@ -54,11 +50,11 @@ def test_mixed_fleet_gives_each_group_its_own_pinned_stack(tmp_path):
         logins = fleets.write_inventory(tmp_path / "logins.yml", hosts)
         # The packages of TensorFlow's libraries are stubs here, so the venv and the gate are left out.
         options = ["-i", logins, f"--limit={','.join(hosts)}", "--skip-tags=tensorflow,verify"]
-        played = fleets.run_playbook(example / "site.yml", example / "hosts.yml", *options).succeeded()
+        played = run_playbook(example / "site.yml", example / "hosts.yml", *options).succeeded()
         assert "the newest release" not in played.text
         for host, group in ((old, "v100"), (new, "h100")):
             pinned = yaml.safe_load((example / f"group_vars/{group}.yml").read_text())
-            stack = recorded(host)["stack"]
+            stack = state(host)["stack"]
             assert stack["driver"]["flavor"] == pinned["tfgpu_driver_flavor"]
             assert packages(host)["libcudnn9-cuda-12"].startswith(pinned["tfgpu_cudnn_version"])
 

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.lab import fleets
-from tests.lab.playbooks import play, play_roles, system_files
-from tests.lab.programs import program, promtool_complaints
+from tests.lab.inspection import system_files
+from tests.lab.playbooks import play, play_roles
+from tests.lab.programs import promtool_complaints
 
 FOLDER = "/srv/node's metrics; %n"
 METRICS = f"{FOLDER}/tfgpu.prom"
@@ -91,7 +92,3 @@ def test_a_second_run_changes_nothing_and_absent_removes_the_rest(journey):
     play(host, playbook=EXAMPLE, **OPTIONS, tfgpu_monitor_state="absent").succeeded()
     left = {path for path, state in system_files(host).items() if before.get(path) != state}
     assert {path for path in left if "tfgpu" in path} == {"/usr/local/bin/tfgpu-verify"}
-
-
-def test_promtool_accepts_the_example_alerts():
-    fleets.run_tool(program("promtool"), "check", "rules", "examples/alerts.yml").succeeded()

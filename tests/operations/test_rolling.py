@@ -8,8 +8,9 @@ import yaml
 
 from tests.lab import fleets
 from tests.lab.hosts import debian_host
+from tests.lab.inspection import packages, system_files
 from tests.lab.namespace import reserved_port
-from tests.lab.playbooks import packages, play_own, system_files
+from tests.lab.playbooks import play_own, run_playbook
 from tests.lab.remote import CHECKOUT
 
 slow = pytest.mark.slow
@@ -28,7 +29,7 @@ def rolling_fleet(original, names, folder):
         before = {name: (system_files(host), fleets.sudo_commands(host)) for name, host in hosts.items()}
 
         def roll(*arguments, **variables):
-            return fleets.run_playbook("playbooks/rolling.yml", inventory, *arguments, **hooks | variables)
+            return run_playbook("playbooks/rolling.yml", inventory, *arguments, **hooks | variables)
 
         def untouched():
             """The hosts on which no file changed and nothing ran as root."""

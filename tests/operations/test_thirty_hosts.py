@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.lab import fleets
+from tests.lab.playbooks import run_playbook
 
 pytestmark = pytest.mark.slow
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
@@ -55,9 +56,7 @@ def test_the_playbook_and_the_suite_agree_on_every_host(provisioned, tmp_path):
                 change(hosts[name])
         absent = stack.enter_context(fleets.absent_host())
         inventory = fleets.write_inventory(tmp_path / "hosts.yml", hosts | {"absent": absent})
-        played = fleets.run_playbook(
-            "playbooks/verify.yml", inventory, tfgpu_report_dir=str(tmp_path / "reports")
-        )
+        played = run_playbook("playbooks/verify.yml", inventory, tfgpu_report_dir=str(tmp_path / "reports"))
         tested = fleets.run_suite(
             inventory, "--sudo", "-n2", "--tfgpu-forks=5", f"--junitxml={tmp_path}/suite.xml"
         )

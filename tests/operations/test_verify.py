@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from tests.lab import fleets
-from tests.lab.playbooks import system_files
+from tests.lab.inspection import system_files
+from tests.lab.playbooks import run_playbook, run_tool
 from tests.lab.remote import SSH_OPTIONS
 
 GPU_NAME = "<b>\"T4' {{ 6*7 }}\x1b[2J"
@@ -57,7 +58,7 @@ def observed(fleet, run):
 def playbook(fleet):
     folder = fleet.inventory.with_name("from playbook")
     arguments = ("playbooks/verify.yml", fleet.inventory, "--forks=6")
-    run = observed(fleet, lambda: fleets.run_playbook(*arguments, tfgpu_report_dir=str(folder)))
+    run = observed(fleet, lambda: run_playbook(*arguments, tfgpu_report_dir=str(folder)))
     return SimpleNamespace(**vars(run), folder=folder)
 
 
@@ -119,8 +120,8 @@ def test_a_gpus_name_arrives_as_the_text_that_it_is(playbook, suite):
 def test_unproven_fails_only_when_proof_is_required(fleet, tmp_path):
     verify = ("playbooks/verify.yml", fleet.inventory, "--limit=healthy", "--check")
     options = {"tfgpu_report_dir": str(tmp_path)}
-    fleets.run_playbook(*verify, **options).succeeded()
-    fleets.run_playbook(*verify, **options, tfgpu_verify_require_proof=True).failed_with("UNPROVEN 1 host")
+    run_playbook(*verify, **options).succeeded()
+    run_playbook(*verify, **options, tfgpu_verify_require_proof=True).failed_with("UNPROVEN 1 host")
     verdict = (fleet.inventory, "-k", "test_verdict and healthy")
     fleets.run_suite(*verdict).succeeded()
     fleets.run_suite(*verdict, "--tfgpu-require-proof").failed_with("unproven: TensorFlow was not seen")
@@ -145,11 +146,11 @@ def test_a_users_own_test_gets_the_report_over_plain_ssh_and_locally(fleet, tmp_
     targets = [*(f"ssh://ops@127.0.0.1:{host.port}" for host in hosts), "local://"]
     options = [f"--hosts={','.join(targets)}", f"--ssh-config={tmp_path}/ssh_config", "--tfgpu-level=host"]
     command = ["-m", "pytest", "-p", "tfgpu_verify.pytest_plugin", tmp_path / "test_own.py", "--tfgpu-no-gpu"]
-    assert "3 passed" in fleets.run_tool("python", *command, *options).succeeded().output
+    assert "3 passed" in run_tool("python", *command, *options).succeeded().output
 
 
 @pytest.mark.slow
-def test_a_backend_that_takes_no_input_gets_the_gate_in_pieces(fleet, tmp_path):
+def test_a_backend_that_takes_no_input_gets_the_gate_in_pieces(fleet):
     options = ("--force-ansible", "-k", "test_verdict and broken")
     fleets.run_suite(fleet.inventory, *options).failed_with("cuda-init-failed: ")
     assert not list(fleet.hosts["broken"].root.glob("tmp/*"))

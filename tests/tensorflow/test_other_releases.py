@@ -1,12 +1,11 @@
 """The gate on real TensorFlows other than 2.22. The 1.x ones get their Python and CUDA from conda-forge."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
 
-from tests.lab.cache import cached
+from tests.lab.archives import from_conda_forge
 from tests.lab.gate import (
     COMMAND,
     assert_workloads_hold_on_cpus,
@@ -29,24 +28,11 @@ model.fit(np.ones((64, 8)), np.ones(64), verbose=0)
 """
 
 
-def conda_environment(name, packages, requirements):
-    if not shutil.which("micromamba"):
-        pytest.skip("needs micromamba")
-
-    def create(folder):
-        channel = ["--override-channels", "--channel=conda-forge"]
-        subprocess.run(
-            ["micromamba", "create", "-qy", "-p", folder / "env", *channel, "pip", *packages], check=True
-        )
-        subprocess.run([folder / "env/bin/python", "-m", "pip", "-q", "install", *requirements], check=True)
-
-    return cached(name, [*packages, *requirements], create) / "env"
-
-
 @pytest.fixture
 def release_1_15():
     packages = ["python=3.7", "cudatoolkit=10.0", "cudnn=7.6.5"]
-    return conda_environment("tensorflow-1.15", packages, ["tensorflow-gpu==1.15.5", "protobuf<3.21"])
+    requirements = ["tensorflow-gpu==1.15.5", "protobuf<3.21"]
+    return from_conda_forge("tensorflow-1.15", *packages, requirements=requirements)
 
 
 def test_1_15_finds_condas_libraries_and_its_xla_gpu_is_no_proof(release_1_15):
@@ -68,7 +54,7 @@ def test_1_15_runs_the_workloads_and_is_traced(release_1_15, tmp_path):
 
 
 def test_1_3_on_python_3_6_fails_to_import_and_the_libraries_are_named():
-    venv = conda_environment("tensorflow-1.3", ["python=3.6"], ["tensorflow-gpu==1.3.0"])
+    venv = from_conda_forge("tensorflow-1.3", "python=3.6", requirements=["tensorflow-gpu==1.3.0"])
     report = verify(venv=venv)
     assert outcome(report) == ("fail", "cuda-library-missing")
     assert "libcusolver.so.8.0 is missing" in entries(report, "cuda-libraries")[0]["summary"]
@@ -77,7 +63,7 @@ def test_1_3_on_python_3_6_fails_to_import_and_the_libraries_are_named():
 
 
 def test_2_15_computes_on_the_gpu(tmp_path):
-    venv = conda_environment("tensorflow-2.15", ["python=3.11"], ["tensorflow[and-cuda]==2.15.1"])
+    venv = from_conda_forge("tensorflow-2.15", "python=3.11", requirements=["tensorflow[and-cuda]==2.15.1"])
     assert statuses(verify("--only=matmul", venv=venv), "matmul") == ["pass"]
     assert statuses(verify("--only=matmul", venv=venv, SIM_WRONG_MATH=1), "matmul") == ["fail"]
     assert_workloads_hold_on_cpus(venv, tmp_path)

@@ -1,14 +1,12 @@
 """What needs a kernel: Secure Boot, a reboot and systemd. The tests share one machine, in this order."""
 
-import time
-
 import pytest
 
 from tests.lab import fleets
-from tests.lab.playbooks import play, play_roles
+from tests.lab.playbooks import driver, play, play_roles
 from tests.lab.programs import promtool_complaints
-from tests.lab.untidy import driver
 from tests.lab.virtual_machine import unavailable_reason, virtual_machine
+from tests.lab.waiting import wait_until
 
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 # No module can stay loaded without a GPU, so the banner of an older one stands in until the next boot.
@@ -27,9 +25,7 @@ def guest():
 
 
 def once_written(guest, path):
-    deadline = time.monotonic() + 300
-    while guest.run(f"test -e {path}", check=False).returncode and time.monotonic() < deadline:
-        time.sleep(5)
+    wait_until(lambda: guest.run(f"test -e {path}", check=False).returncode == 0, 300, every=5)
     return guest.run(f"cat {path}").stdout
 
 

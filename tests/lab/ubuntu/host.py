@@ -1,29 +1,21 @@
 """Put the Ubuntu stand-in together: its repositories, its root and its simulated GPU."""
 
-import shutil
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.lab import images
-from tests.lab.cache import cached
-from tests.lab.machine import output
 from tests.lab.namespace import DebPool, running_host
 from tests.lab.remote import Host
-from tests.lab.trees import write_tree
 from tests.lab.ubuntu import editions
 from tests.lab.ubuntu.catalogue import KERNEL_IN_PACKAGE_NAMES, read_packages
 from tests.lab.ubuntu.driver_contents import SIMULATOR_SETTINGS, driver_settings, simulator_file
-from tests.lab.ubuntu.repositories import SHA256_ONLY, build_pool, publish, serving, signing_key
+from tests.lab.ubuntu.mirrors import flat_repository, nvidia_repository, slim_debian, ubuntu_archive
+from tests.lab.ubuntu.repositories import serving, signing_key
 from tests.lab.ubuntu.scripts import program
 
 UBUNTU_KEYRING = "/usr/share/keyrings/ubuntu-archive-keyring.gpg"
 UBUNTU_SOURCES = "/etc/apt/sources.list.d/ubuntu.sources"
-NVIDIA_KEY_FILES = ("3bf863cc.pub", "60DF8A40.pub", "8793F200.pub")
 DEBIAN_SOURCES = "/etc/apt/sources.list.d/debian.sources"
-FROM_DEBIAN = (
-    "adduser build-essential dpkg-repack g++-12 g++-13 gpg hello mokutil ocl-icd-libopencl1 python3-packaging "
-    "python3-venv unattended-upgrades zstd"
-)
 PREINSTALLED = ("linux-image-generic", f"linux-image-{KERNEL_IN_PACKAGE_NAMES}", "initramfs-tools")
 IDENTITY = {
     "/usr/lib/os-release": """\
@@ -128,74 +120,8 @@ def simulator_files(gpus):
     }
 
 
-def ubuntu_archive(packages, prebuilt_modules, name="ubuntu-archive"):
-    name += "" if prebuilt_modules else "-no-modules"
-    components = {"main": [], "restricted": []}
-    for package in packages:
-        if prebuilt_modules or not package.name.startswith("linux-modules-nvidia-"):
-            is_restricted = package.fields.get("Section", "").startswith("restricted/")
-            components["restricted" if is_restricted else "main"].append(package)
-    pools = {
-        f"{component}/binary-amd64": build_pool(f"{name}-{component}", members, f"pool/{component}")
-        for component, members in components.items()
-    }
-    indexes = {path: pool.index for path, pool in pools.items()}
-
-    def build(folder):
-        for pool in pools.values():
-            write_tree(folder, pool.debs)
-        release = {"Origin": "Ubuntu", "Label": "Ubuntu", "Suite": "noble", "Codename": "noble"}
-        release |= {"Version": "24.04", "Components": "main restricted", "Architectures": "amd64"}
-        publish(folder / "dists/noble", indexes, **release)
-
-    return cached(name, [*indexes.values(), signing_key() / "fingerprint"], build)
-
-
-def nvidia_repository(packages, real_libraries):
-    name = "nvidia-repository" if real_libraries else "nvidia-repository-tiny"
-    pools = [build_pool(f"{name}-small", [package for package in packages if not package.is_big])]
-    if real_libraries:
-        pools.append(build_pool(f"{name}-big", [package for package in packages if package.is_big]))
-    index, key = "".join(pool.index for pool in pools), signing_key() / "public.asc"
-
-    def build(folder):
-        for pool in pools:
-            write_tree(folder, pool.debs)
-        write_tree(folder, {"3bf863cc.pub": key.read_text()})
-        publish(folder, {".": index}, Origin="NVIDIA", Label="NVIDIA CUDA")
-
-    return cached(name, [index, key], build)
-
-
-def flat_repository(name, packages, label="NVIDIA CUDA"):
-    pool, key = build_pool(f"{name}-pool", packages), signing_key() / "public.asc"
-
-    def build(folder):
-        write_tree(folder, pool.debs | dict.fromkeys(NVIDIA_KEY_FILES, key.read_text()))
-        publish(folder, {".": pool.index}, Origin=label.split()[0], Label=label)
-
-    return cached(name, [pool.index, key, label], build)
-
-
-def slim_debian(layers, files):
-    """Only what the roles and tests take from Debian. apt reads that in a tenth of the time."""
-
-    def build(folder):
-        fetch = "apt-get install -y --download-only --no-install-recommends -o Dir::Cache::archives=/srv"
-        with running_host("slim", layers, files=files) as host:
-            host.run(f"mkdir -p /srv/partial && apt-get update && {fetch} {FROM_DEBIAN}", root=True)
-            for deb in (host.root / "srv").glob("*.deb"):
-                shutil.copy(deb, folder / deb.name.replace("%3a", "."))
-        index = output("apt-ftparchive", *SHA256_ONLY, "packages", ".", cwd=folder)
-        publish(folder, {".": index}, Origin="Debian", Label="Debian")
-
-    return cached("debian-slim", [FROM_DEBIAN, str(layers[-1].stat().st_ctime_ns)], build)
-
-
 @contextmanager
-def stand_in_host(
-    gpus, prebuilt_modules, real_libraries, share_debs, release=None, slim=False, offline=False
-):
+def stand_in_host(gpus, prebuilt_modules, real_libraries, release, slim, offline):
     ubuntu = read_packages("archive")
     nvidia = read_packages("nvidia-drivers") + read_packages("nvidia-cuda", real_libraries=real_libraries)
     repositories = {
@@ -217,7 +143,7 @@ def stand_in_host(
         layers = images.with_layer([images.debian_root("13")], "ubuntu-stand-in", LAYER_SCRIPT, files, kernel)
         # A stand-in's content can change while its name and version stay, so it is never shared.
         private = [package.name for package in ubuntu + nvidia]
-        debs = DebPool("ubuntu-stand-in", private, editions.PRIVATE) if share_debs else None
+        debs = None if offline else DebPool("ubuntu-stand-in", private, editions.PRIVATE)
         if slim:
             debian = servers.enter_context(serving({"debian": slim_debian(layers, files)}))
             files[DEBIAN_SOURCES] = (

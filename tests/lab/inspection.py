@@ -1,0 +1,37 @@
+"""What a lab host holds: its files, packages, driver and record."""
+
+import json
+
+
+def system_files(host):
+    """A snapshot without the user's home, where the checkout and its .venv are."""
+    return {path: state for path, state in host.snapshot().items() if not path.startswith("/home/")}
+
+
+def packages(host):
+    listing = host.run("dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Version}\\n'").stdout
+    return {row[1]: row[2] for row in map(str.split, listing.splitlines()) if row[0] == "installed"}
+
+
+def holds(host):
+    return set(host.run("apt-mark showhold").stdout.split())
+
+
+def driver_versions(host):
+    return {name: version for name, version in packages(host).items() if "nvidia" in name}
+
+
+def loaded(host):
+    """The version and flavor of the module in memory."""
+    banner = host.run("cat /proc/driver/nvidia/version").stdout
+    return host.run(
+        "cat /sys/module/nvidia/version"
+    ).stdout.strip(), "open" if "Open" in banner else "proprietary"
+
+
+def module_of(host, kernel):
+    return host.run(f"modinfo -k {kernel} -F version nvidia", root=True, check=False).stdout.strip()
+
+
+def state(host):
+    return json.loads(host.run("cat /etc/tfgpu/state.json").stdout)
