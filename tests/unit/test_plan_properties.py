@@ -252,7 +252,7 @@ def request(dice):
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
 def test_every_plan_keeps_every_rule_and_every_alternative_plans(seed):
     dice, seen = random.Random(seed), Counter()
-    for _ in range(500):
+    for _ in range(600):
         machine, wishes = request(dice)
         plan = make_plan(machine, parse_wishes(wishes))
         seen["planned" if plan.stack else "redirected" if plan.alternative else "refused"] += 1
