@@ -15,6 +15,7 @@ from .version import VERSION
 SCHEMA = 1
 LEVELS = ("host", "quick", "full")
 DEFAULT_VENV = "/opt/tfgpu/venv"
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 PROOF_CHECKS = ("matmul", "training")
 # The rest of root's environment may hold secrets, and stays behind when root runs a program as another user.
 _SHARED_VARIABLES = re.compile(
@@ -48,6 +49,11 @@ def tally(names: Iterable[str]) -> str:
 
 def document(cause: str | None, **keys: Any) -> Json:
     return {"schema": SCHEMA, "cause": cause, "version": VERSION, **keys}
+
+
+def is_accepted(verdict: str, require_proof: bool) -> bool:
+    """Whether the command exits 0 and the module succeeds."""
+    return verdict == "pass" or (verdict == "unproven" and not require_proof)
 
 
 class InputError(ValueError):
@@ -164,8 +170,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether the command exits 0 and the module succeeds."""
-        return self.verdict == "pass" or (self.verdict == "unproven" and not self.require_proof)
+        return is_accepted(self.verdict, self.require_proof)
 
     def to_json(self) -> Json:
         return document(

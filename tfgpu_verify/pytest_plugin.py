@@ -10,24 +10,18 @@ import json
 import os
 import sys
 import tempfile
-from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .causes.fleet import GATE_NOT_RUN
-from .checks.expectations import Expectations
 from .host import state
 from .model import LEVELS, Json
-from .remote import host_name, remote_report
-from .reports.fleet.files import CONNECTION_CHECK, missing_report, report_path, save_report
+from .remote import DEFAULT_HOST_TIMEOUT, host_name, report_as_configured, requires_proof, seconds
+from .reports.fleet.files import report_path, save_report
+from .reports.fleet.missing import CONNECTION_CHECK
 
-_DEFAULT_HOST_TIMEOUT = 1800
-# The gate's flags that take their value from the inventory's tfgpu_verify_NAME.
-_GATE_OPTIONS = ("level", "timeout", "user", *(field.name for field in fields(Expectations)))
 _REPORTS = pytest.StashKey[Path]()
 
 
@@ -41,15 +35,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--tfgpu-no-gpu", action="store_true", help="check only what needs no GPU")
     add("--tfgpu-require-proof", action="store_true", help="fail on the verdict unproven")
-    add("--tfgpu-host-timeout", type=seconds, metavar="SECONDS", help=f"default: {_DEFAULT_HOST_TIMEOUT}")
+    add("--tfgpu-host-timeout", type=seconds, metavar="SECONDS", help=f"default: {DEFAULT_HOST_TIMEOUT}")
     add("--tfgpu-forks", type=count, default=16, help="hosts to probe at once; default: %(default)s")
     add("--tfgpu-report-dir", type=Path, metavar="FOLDER", help="save the reports, for tfgpu-verify report")
-
-
-def seconds(text: object) -> float:
-    if not 0 < float(str(text)) < 1e6:
-        raise ValueError(f"{text!r} is not a number of seconds above 0")
-    return float(str(text))
 
 
 def count(text: str) -> int:
@@ -141,9 +129,7 @@ def tfgpu_state(host: Any, tfgpu_report: Json) -> Json:
 @pytest.fixture(scope="module")
 def _tfgpu_needs_proof(host: Any, pytestconfig: pytest.Config) -> bool:
     """Whether the verdict unproven fails this host."""
-    return pytestconfig.option.tfgpu_require_proof or _is_true(
-        _inventory(host).get("tfgpu_verify_require_proof")
-    )
+    return pytestconfig.option.tfgpu_require_proof or requires_proof(host)
 
 
 def _report_once(host: Any, config: pytest.Config) -> Json:
@@ -158,47 +144,8 @@ def _report_once(host: Any, config: pytest.Config) -> Json:
         file.seek(0)
         if text := file.read():
             return dict(json.loads(text))
-        report = _probe(host, config.option)
+        report = report_as_configured(host, config.option)
         json.dump(report, file)
     if folder := config.option.tfgpu_report_dir:
         save_report(config.invocation_params.dir / folder, name, report)
     return report
-
-
-def _probe(host: Any, option: Namespace) -> Json:
-    inventory = _inventory(host)
-    venv = inventory.get("tfgpu_venv")
-    values = {name: inventory.get(f"tfgpu_verify_{name}") for name in _GATE_OPTIONS}
-    values["level"] = option.tfgpu_level or values["level"]
-    values["python"] = option.tfgpu_python or (venv and f"{venv}/bin/python")
-    flags = [
-        f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value not in (None, "")
-    ]
-    python = str(inventory.get("ansible_python_interpreter", "auto"))
-    try:
-        flags += ["--no-gpu"] if option.tfgpu_no_gpu or _is_true(inventory.get("tfgpu_no_gpu")) else []
-        if template := next((flag for flag in flags if "{{" in flag), None):
-            raise ValueError(f"{template} comes from a template, which testinfra does not expand")
-        if isinstance(values["expect_tensorflow"], float):  # As a flag, 2.20 would pass for 2.2.
-            raise ValueError("put tfgpu_verify_expect_tensorflow in quotes")
-        timeout = seconds(
-            option.tfgpu_host_timeout or inventory.get("tfgpu_verify_host_timeout", _DEFAULT_HOST_TIMEOUT)
-        )
-    except ValueError as error:
-        return missing_report(host_name(host), GATE_NOT_RUN, f"in the inventory: {error}")
-    is_path = python.startswith("/") and " " not in python
-    return remote_report(host, python if is_path else "python3", flags, timeout)
-
-
-def _inventory(host: Any) -> Json:
-    if host.backend.NAME != "ansible":
-        return {}
-    # get_variables() walks every group for each host, which is quadratic in a large fleet.
-    return dict(host.backend.ansible_runner.inventory["_meta"]["hostvars"].get(host.backend.host, {}))
-
-
-def _is_true(value: object) -> bool:
-    word = str(value).lower()
-    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0", "none"):
-        raise ValueError(f"{value!r} is neither true nor false")
-    return word in ("true", "yes", "on", "1")

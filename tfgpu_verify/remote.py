@@ -1,4 +1,4 @@
-"""Run the gate on a testinfra host, and leave nothing there."""
+"""Run the gate on a testinfra host as its inventory asks, and leave nothing there."""
 
 from __future__ import annotations
 
@@ -8,15 +8,21 @@ import gzip
 import json
 import shlex
 import subprocess
+from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
 from .causes.fleet import GATE_NOT_RUN, UNREACHABLE, UNRESPONSIVE
+from .checks.expectations import Expectations
 from .model import Json
 from .portable import zipapp
-from .reports.fleet.files import missing_report
+from .reports.fleet.missing import missing_report
 
+DEFAULT_HOST_TIMEOUT = 1800
+# The gate's flags that take their value from the inventory's tfgpu_verify_NAME.
+_GATE_OPTIONS = ("level", "timeout", "user", *(field.name for field in fields(Expectations)))
 _CHUNK = 100_000  # One command may hold 128 KiB.
 # A login script may print before the report does.
 _MARKER = "tfgpu-report:"
@@ -38,6 +44,56 @@ def host_name(host: Any) -> str:
     """What the user calls the host. Hosts behind one address differ in their ports."""
     port = getattr(getattr(host.backend, "host", None), "port", None)
     return f"{host.backend.get_hostname()}:{port}" if port else str(host.backend.get_hostname())
+
+
+def report_as_configured(host: Any, option: Namespace) -> Json:
+    """With the inventory's variables as the gate's flags. The --tfgpu-* options outrank them."""
+    inventory = _inventory(host)
+    venv = inventory.get("tfgpu_venv")
+    values = {name: inventory.get(f"tfgpu_verify_{name}") for name in _GATE_OPTIONS}
+    values["level"] = option.tfgpu_level or values["level"]
+    values["python"] = option.tfgpu_python or (venv and f"{venv}/bin/python")
+    flags = [
+        f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value not in (None, "")
+    ]
+    python = str(inventory.get("ansible_python_interpreter", "auto"))
+    try:
+        flags += ["--no-gpu"] if option.tfgpu_no_gpu or _is_true(inventory.get("tfgpu_no_gpu")) else []
+        if template := next((flag for flag in flags if "{{" in flag), None):
+            raise ValueError(f"{template} comes from a template, which testinfra does not expand")
+        if isinstance(values["expect_tensorflow"], float):  # As a flag, 2.20 would pass for 2.2.
+            raise ValueError("put tfgpu_verify_expect_tensorflow in quotes")
+        timeout = seconds(
+            option.tfgpu_host_timeout or inventory.get("tfgpu_verify_host_timeout", DEFAULT_HOST_TIMEOUT)
+        )
+    except ValueError as error:
+        return missing_report(host_name(host), GATE_NOT_RUN, f"in the inventory: {error}")
+    is_path = python.startswith("/") and " " not in python
+    return remote_report(host, python if is_path else "python3", flags, timeout)
+
+
+def requires_proof(host: Any) -> bool:
+    return _is_true(_inventory(host).get("tfgpu_verify_require_proof"))
+
+
+def seconds(text: object) -> float:
+    if not 0 < float(str(text)) < 1e6:
+        raise ValueError(f"{text!r} is not a number of seconds above 0")
+    return float(str(text))
+
+
+def _inventory(host: Any) -> Json:
+    if host.backend.NAME != "ansible":
+        return {}
+    # get_variables() walks every group for each host, which is quadratic in a large fleet.
+    return dict(host.backend.ansible_runner.inventory["_meta"]["hostvars"].get(host.backend.host, {}))
+
+
+def _is_true(value: object) -> bool:
+    word = str(value).lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0", "none"):
+        raise ValueError(f"{value!r} is neither true nor false")
+    return word in ("true", "yes", "on", "1")
 
 
 def remote_report(host: Any, python: str, arguments: Sequence[str], timeout: float) -> Json:

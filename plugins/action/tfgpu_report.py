@@ -11,6 +11,7 @@ from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.causes im
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.reports import terminal
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.reports.fleet import (
     files,
+    missing,
     page,
     summary,
     text,
@@ -58,8 +59,8 @@ def _report(name: str, result: Mapping[str, Any] | None) -> Any:
         return result["report"]
     said = " ".join(str(result.get(key) or "") for key in ("module_stdout", "module_stderr", "msg"))
     if "timedout" in result or any(words in said for words in _TIMEOUTS):
-        return files.missing_report(name, causes.UNRESPONSIVE, said)
-    return files.missing_report(
+        return missing.missing_report(name, causes.UNRESPONSIVE, said)
+    return missing.missing_report(
         name, causes.UNREACHABLE if result.get("unreachable") else causes.GATE_NOT_RUN, said
     )
 

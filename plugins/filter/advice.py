@@ -30,12 +30,12 @@ _value:
 
 from collections.abc import Callable
 
-from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.causes import CAUSES
-from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.logs import rules
+from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.causes import CAUSES, UNRECOGNISED
+from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.logs.failed_step import cause_in
 
 
-def advice(output: str, otherwise: str = rules.UNRECOGNISED) -> str:
-    cause = CAUSES[rules.cause_in(str(output), otherwise)]
+def advice(output: str, otherwise: str = UNRECOGNISED) -> str:
+    cause = CAUSES[cause_in(str(output), otherwise)]
     return f"{cause.id}: {cause.meaning} {cause.fix}"
 
 

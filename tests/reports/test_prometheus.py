@@ -11,11 +11,11 @@ from tests.lab.programs import program, promtool_complaints
 from tests.lab.reports import HOSTILE_AS_TEXT, fault, hostile_report, large_fleet, report
 from tfgpu_verify import cli
 from tfgpu_verify.reports.fleet.results import host_result
-from tfgpu_verify.reports.prometheus import METRICS, prometheus_text
+from tfgpu_verify.reports.prometheus import METRICS, prometheus_blocks
 
 
-def metrics_of(*reports, **options):
-    return prometheus_text([host_result(made) for made in reports], **options) + "\n"
+def metrics_of(*reports, label_hosts=False):
+    return "\n".join(prometheus_blocks([host_result(made) for made in reports], label_hosts)) + "\n"
 
 
 @pytest.fixture

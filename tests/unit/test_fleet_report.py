@@ -12,7 +12,8 @@ from tfgpu_verify import cli
 from tfgpu_verify.causes import CAUSES
 from tfgpu_verify.causes.fleet import UNREACHABLE
 from tfgpu_verify.portable import zipapp
-from tfgpu_verify.reports.fleet.files import missing_report, save_report
+from tfgpu_verify.reports.fleet.files import save_report
+from tfgpu_verify.reports.fleet.missing import missing_report
 
 NO_CUDNN = fault("cudnn", "cudnn-missing", "libcudnn.so.9 is missing")
 BUSY = fault("gpu-memory", "gpu-busy", "only 12 MiB are free", 0, "warn")

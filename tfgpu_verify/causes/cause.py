@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 RERUN = "Run the playbook again (./install.sh)"
+UNRECOGNISED = "unrecognised-error"
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ CAUSES = (
     Cause(
         "device-access-denied",
         "This user may not open NVIDIA's device files.",
-        "Join the group that `ls -l /dev/nvidia*` shows (`sudo usermod -aG video $USER`), and log in again.",
+        "Add the user to the group that `ls -l /dev/nvidia*` shows, and log in again. If that group is root, "
+        "give the files another with the module's option NVreg_DeviceFileGID instead.",
     ),
     Cause(
         "upgrade-breaks-driver",

@@ -28,7 +28,7 @@ CAUSES = (
     ),
     Cause(
         "environment-mismatch",
-        "PATH, CUDA_HOME or LD_LIBRARY_PATH selects another CUDA than the installed one.",
+        "PATH or CUDA_HOME selects another CUDA than the installed one.",
         "Log in again, and look for an old setting in ~/.bashrc and ~/.profile.",
     ),
     Cause("ptxas-missing", "TensorFlow finds no ptxas to compile kernels with.", _GET_WHEELS),

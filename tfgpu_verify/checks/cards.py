@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .failures import NvmlCode
+
 _DEFAULT_MODE, _PROHIBITED = 0, 2
 # A CUDA context takes up to 600 MiB on recent GPUs, and the job that is there may still grow.
 _ROOM_MIB = 1024
 # A desktop alone keeps a GPU at a few percent.
 _WORKING_PERCENT = 20
 # NVML says "unknown error" of a lost GPU as often as "lost".
-_LOST = (15, 999)
-_AILMENTS = {8: "lacks power", 11: "has an interrupt problem", 16: "needs a reset"}
+_LOST = (NvmlCode.GPU_IS_LOST, NvmlCode.UNKNOWN)
+_AILMENTS = {
+    NvmlCode.INSUFFICIENT_POWER: "lacks power",
+    NvmlCode.IRQ_ISSUE: "has an interrupt problem",
+    NvmlCode.RESET_REQUIRED: "needs a reset",
+}
 
 
 @dataclass(frozen=True)
 class Card:
     index: int
-    code: int = 0
+    code: int = NvmlCode.SUCCESS
     bus_id: str = ""
     total_mib: int | None = None
     free_mib: int | None = None

@@ -6,17 +6,14 @@ from collections.abc import Iterator
 
 from ..model import Finding
 from .evidence import Evidence
-from .failures import failure
+from .failures import CudaCode, NvmlCode, failure
 
-_STUB_LIBRARY, _NO_DEVICE, _INVALID_DEVICE = 34, 100, 101
-_MISMATCHES = (803, 804)
 # What cuInit returns when it cannot open a device file.
-_CANNOT_OPEN = (_NO_DEVICE, 304, 800, 999)
-_NVML_NO_PERMISSION, _NVML_LOST, _NVML_MISMATCH = 4, 15, 18
+_CANNOT_OPEN = (CudaCode.NO_DEVICE, CudaCode.OPERATING_SYSTEM, CudaCode.NOT_PERMITTED, CudaCode.UNKNOWN)
 _NVML_CAUSES = {
-    _NVML_NO_PERMISSION: "device-access-denied",
-    _NVML_LOST: "gpu-fell-off-bus",
-    _NVML_MISMATCH: "driver-version-mismatch",
+    NvmlCode.NO_PERMISSION: "device-access-denied",
+    NvmlCode.GPU_IS_LOST: "gpu-fell-off-bus",
+    NvmlCode.LIB_RM_VERSION_MISMATCH: "driver-version-mismatch",
 }
 
 
@@ -28,7 +25,7 @@ def driver_libraries(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("skip", "the driver is left to someone else")
     elif step.error:
         yield failure(step, otherwise="driver-library-missing")
-    elif evidence.init_code == _STUB_LIBRARY:
+    elif evidence.init_code == CudaCode.STUB_LIBRARY:
         summary = f"{step.values['libcuda']} is the toolkit's stub for linking, and hides the driver's"
         yield Finding("fail", summary, "driver-library-missing")
     # NVIDIA's forward-compatibility libraries differ from the module and still work.
@@ -42,7 +39,9 @@ def driver_libraries(evidence: Evidence) -> Iterator[Finding]:
 def _hides_all(evidence: Evidence) -> bool:
     step = evidence.driver.step("init")
     found_none = (
-        step and not evidence.gpus and (not step.error or evidence.init_code in (_NO_DEVICE, _INVALID_DEVICE))
+        step
+        and not evidence.gpus
+        and (not step.error or evidence.init_code in (CudaCode.NO_DEVICE, CudaCode.INVALID_DEVICE))
     )
     nvml_found_none = evidence.nvml.values("nvml").get("gpus") == []
     return bool("CUDA_VISIBLE_DEVICES" in evidence.environment and found_none and not nvml_found_none)
@@ -53,7 +52,7 @@ def visibility(evidence: Evidence) -> Iterator[Finding]:
     setting = f"CUDA_VISIBLE_DEVICES={selected!r}"
     if _hides_all(evidence):
         yield Finding("fail", f"{setting} leaves no GPU", "gpu-hidden")
-    elif evidence.init_code == _NO_DEVICE and any(card.mig for card in evidence.cards):
+    elif evidence.init_code == CudaCode.NO_DEVICE and any(card.mig for card in evidence.cards):
         yield Finding("fail", "MIG is on, and this process has no instance", "gpu-hidden")
     elif selected is None:
         yield Finding("pass", "CUDA_VISIBLE_DEVICES is not set")
@@ -91,18 +90,18 @@ def cuda_init(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", f"the driver runs CUDA up to {step.values['newest_cuda']}")
     elif step.timed_out or not step.error:
         yield failure(step) if step.error else Finding("fail", "CUDA starts, and shows no GPU", "no-gpu")
-    elif evidence.init_code in _MISMATCHES:
+    elif evidence.init_code in CudaCode.MISMATCHES:
         yield failure(step, cause="driver-version-mismatch")
     else:
         cause = _NVML_CAUSES.get(nvml_code or 0) or evidence.cause_in_kernel_log()
-        has_none = evidence.init_code == _NO_DEVICE and not (evidence.cards or evidence.pci_gpus)
+        has_none = evidence.init_code == CudaCode.NO_DEVICE and not (evidence.cards or evidence.pci_gpus)
         yield failure(step, cause=cause or ("no-gpu" if has_none else "cuda-init-failed"))
 
 
 def nvml(evidence: Evidence) -> Iterator[Finding]:
     step = evidence.nvml.steps["nvml", None]
     code = step.values.get("code")
-    if code == 0:
+    if code == NvmlCode.SUCCESS:
         yield Finding("pass", f"driver {step.values['driver']}")
         return
     if code is None:

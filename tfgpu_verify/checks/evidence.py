@@ -11,18 +11,20 @@ from ..host.pci import PciDevice
 from ..host.state import State
 from ..host.toolkit import Program
 from ..host.wheel import Wheel
-from ..logs.rules import cause_in
+from ..logs.failed_step import cause_in
 from ..model import Json, numbers
 from ..probes.runner import ProbeRun, Step
 from ..stack import cuda, releases
 from .cards import Card
 from .expectations import Expectations
+from .failures import CudaCode, NvmlCode
 
 # What TensorFlow needs, beyond a CUDA context, for cuBLAS and the workloads.
 _ROOM_FOR_TENSORFLOW_MIB = 300
 # Beside a larger GPU, TensorFlow ignores one with fewer multiprocessors than this.
 _FEWEST_MULTIPROCESSORS = 8
-_NVML_WITHOUT_DRIVER = 9
+# The memory is full, or another process holds the GPU in exclusive mode.
+_BUSY = (CudaCode.OUT_OF_MEMORY, CudaCode.DEVICE_UNAVAILABLE)
 # The kernel's log holds much else, and only these explain a driver that does not start.
 _CAUSES_IN_KERNEL_LOG = (
     "secure-boot-rejected",
@@ -87,9 +89,11 @@ class Evidence:
     @property
     def driver_answers(self) -> bool:
         """Whether something shows that a driver has a GPU, as a container's /sys and /proc may not."""
-        nvml_fails = self.nvml.values("nvml").get("code") not in (None, 0, _NVML_WITHOUT_DRIVER)
+        nvml_code = self.nvml.values("nvml").get("code")
+        nvml_fails = nvml_code not in (None, NvmlCode.SUCCESS, NvmlCode.DRIVER_NOT_LOADED)
+        cuda_fails = self.init_code in (CudaCode.SYSTEM_NOT_READY, *CudaCode.MISMATCHES)
         hangs = self.nvml.timed_out or self.driver.timed_out
-        return bool(self.gpus or self.cards or nvml_fails or hangs or self.init_code in (802, 803, 804))
+        return bool(self.gpus or self.cards or nvml_fails or cuda_fails or hangs)
 
     @property
     def manages_driver(self) -> bool:
@@ -134,11 +138,12 @@ class Evidence:
         step = self.driver.step("memory", gpu)
         if step is None:
             return self._card(gpu).why_busy
-        if step.error:  # Out of memory, or held in exclusive mode.
+        if step.error:
             card = self._card(gpu)
             looks_idle = card.bus_id and not card.is_shared
             hint = ", though NVML shows nobody on it: it may need a reset" if looks_idle else ""
-            return f"{step.error}{hint}" if re.search(r"returned (2|46) ", step.error) else None
+            is_busy = any(f"returned {code} " in step.error for code in _BUSY)
+            return f"{step.error}{hint}" if is_busy else None
         free = step.values["free_mib"]
         return (
             f"only {free} MiB are free" if free < _ROOM_FOR_TENSORFLOW_MIB and step.values["intact"] else None
@@ -213,6 +218,10 @@ class Evidence:
             f"libcudnn.so.{major}",
             *(f"libcudnn_{part}.so.{major}" for part in cuda.CUDNN_PARTS.get(major, ())),
         ]
+
+    def library_version(self, sonames: list[str]) -> str | None:
+        """The version that the first of these libraries gave when it was loaded."""
+        return self.libraries.values(sonames[0]).get("version") if sonames else None
 
     def mapped_file(self, soname: str) -> str | None:
         """The file that the running TensorFlow really had."""

@@ -1,15 +1,16 @@
-"""A probe's failed step as a finding."""
+"""How a probe's step fails: the driver's error numbers, and the step as a finding."""
 
 from __future__ import annotations
 
 import re
 
-from ..logs.rules import UNRECOGNISED, cause_in
+from ..causes import UNRECOGNISED
+from ..logs.failed_step import cause_in
 from ..model import Finding
 from ..probes.runner import Step
 
 _SUMMARY_LENGTH = 300
-_KEPT_OUTPUT = 4000
+KEPT_OUTPUT = 4000
 # TensorFlow wraps an op's error in the Python stack that defined the op.
 _STACK_TRACE = re.compile(
     r"Graph execution error:|^Detected at node.*|^[ \t]+(File |\[\[).*|^Original stack trace[\s\S]*"
@@ -19,11 +20,42 @@ _STACK_TRACE = re.compile(
 _FATAL_LINE = re.compile(r"^(?:F\d{4} |\S+ \S+ F ).*?\] (.*)", re.MULTILINE)
 
 
+class CudaCode:
+    """From CUresult in cuda.h."""
+
+    OUT_OF_MEMORY = 2
+    STUB_LIBRARY = 34
+    DEVICE_UNAVAILABLE = 46
+    NO_DEVICE = 100
+    INVALID_DEVICE = 101
+    OPERATING_SYSTEM = 304
+    NOT_PERMITTED = 800
+    SYSTEM_NOT_READY = 802
+    SYSTEM_DRIVER_MISMATCH = 803
+    COMPAT_NOT_SUPPORTED_ON_DEVICE = 804
+    UNKNOWN = 999
+    MISMATCHES = (SYSTEM_DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED_ON_DEVICE)
+
+
+class NvmlCode:
+    """From nvmlReturn_t in nvml.h."""
+
+    SUCCESS = 0
+    NO_PERMISSION = 4
+    INSUFFICIENT_POWER = 8
+    DRIVER_NOT_LOADED = 9
+    IRQ_ISSUE = 11
+    GPU_IS_LOST = 15
+    RESET_REQUIRED = 16
+    LIB_RM_VERSION_MISMATCH = 18
+    UNKNOWN = 999
+
+
 def failure(step: Step, otherwise: str = UNRECOGNISED, gpu: int | None = None, cause: str = "") -> Finding:
     """Unless the `cause` is known, it is read from the error and from what the probe printed meanwhile."""
     error = step.error or ""
     cause = "probe-timeout" if step.timed_out else cause or cause_in(f"{step.output}\n{error}", otherwise)
     last_words = "".join(f": {line}" for line in _FATAL_LINE.findall(step.output)[-1:])
     summary = " ".join(f"{_STACK_TRACE.sub('', error)}{last_words}".split())
-    details = {"error": error[:_KEPT_OUTPUT], "output": step.output[-_KEPT_OUTPUT:]}
+    details = {"error": error[:KEPT_OUTPUT], "output": step.output[-KEPT_OUTPUT:]}
     return Finding("fail", summary[:_SUMMARY_LENGTH], cause, gpu, details)

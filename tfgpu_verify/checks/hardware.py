@@ -7,32 +7,11 @@ from collections.abc import Iterator
 
 from ..model import Finding, tally
 from .evidence import Evidence
+from .failures import CudaCode, NvmlCode
 
-# Most other Xids are an application's fault, or carry no blame.
-_FATAL_XIDS = {
-    48: "a double-bit ECC error",
-    62: "a halt of its microcontroller",
-    64: "a failure to retire bad memory",
-    74: "an NVLink error",
-    79: "that it has fallen off the bus",
-    95: "an uncontained memory error",
-    119: "a timeout of its GSP",
-    120: "an error of its GSP",
-    140: "an unrecovered ECC error",
-    143: "an error while starting",
-}
-_WORRYING_XIDS = {
-    63: "retired memory",
-    92: "many single-bit ECC errors",
-    94: "a contained memory error",
-    **dict.fromkeys(range(144, 151), "an NVLink error"),
-}
 _XID = re.compile(r"Xid \((?:PCI:)?([\da-fA-F:]+)[^)\n]*\): (\d+)(.*)")
-_RECOVERY_ACTION = 154
-_OFF_THE_BUS = 79
 _PASSED_THROUGH = ("vfio-pci", "pci-stub")
 _FABRIC_PENDING = {1: "has not started", 2: "is still in progress"}
-_SYSTEM_NOT_READY = 802
 
 
 def gpu(evidence: Evidence) -> Iterator[Finding]:
@@ -74,16 +53,21 @@ def _problems(evidence: Evidence) -> Iterator[Finding]:
             summary = f"{card.bus_id} has had {card.ecc_errors} uncorrected ECC errors"
             yield _blamed(evidence, card.bus_id, summary, "gpu-hardware-error")
     for address, number, words in _XID.findall(evidence.kernel_log or ""):
-        xid, bus_id = int(number), f"{address.lower()}.0"
-        summary = f"{bus_id} reported {(_FATAL_XIDS | _WORRYING_XIDS).get(xid)} (Xid {xid})"
-        if xid in _FATAL_XIDS:
-            cause = "gpu-fell-off-bus" if xid == _OFF_THE_BUS else "gpu-hardware-error"
-            yield _blamed(evidence, bus_id, summary, cause)
-        elif xid == _RECOVERY_ACTION and re.search(r" to .*(Reset|Reboot)", words):
-            summary = f"{bus_id} reported that it needs a reset (Xid {xid})"
-            yield _blamed(evidence, bus_id, summary, "gpu-hardware-error")
-        elif xid in _WORRYING_XIDS:
-            yield Finding("warn", summary, "gpu-hardware-error")
+        yield from _xid_problem(evidence, f"{address.lower()}.0", int(number), words)
+
+
+def _xid_problem(evidence: Evidence, bus_id: str, xid: int, words: str) -> Iterator[Finding]:
+    from ..stack import xids  # Imported late, since most hosts have none.
+
+    summary = f"{bus_id} reported {(xids.FATAL | xids.WORRYING).get(xid)} (Xid {xid})"
+    if xid in xids.FATAL:
+        cause = "gpu-fell-off-bus" if xid == xids.OFF_THE_BUS else "gpu-hardware-error"
+        yield _blamed(evidence, bus_id, summary, cause)
+    elif xid == xids.RECOVERY_ACTION and re.search(xids.ASKS_FOR_RESET, words):
+        summary = f"{bus_id} reported that it needs a reset (Xid {xid})"
+        yield _blamed(evidence, bus_id, summary, "gpu-hardware-error")
+    elif xid in xids.WORRYING:
+        yield Finding("warn", summary, "gpu-hardware-error")
 
 
 def _blamed(evidence: Evidence, bus_id: str, summary: str, cause: str) -> Finding:
@@ -101,7 +85,7 @@ def fabric(evidence: Evidence) -> Iterator[Finding]:
     states = [
         _FABRIC_PENDING[card.fabric_state] for card in evidence.cards if card.fabric_state in _FABRIC_PENDING
     ]
-    if evidence.init_code == _SYSTEM_NOT_READY or states:
+    if evidence.init_code == CudaCode.SYSTEM_NOT_READY or states:
         summary = f"the NVSwitch fabric's set-up {states[0] if states else 'has not ended'}"
         yield Finding("warn" if evidence.gpus else "fail", summary, "fabric-manager-down")
     elif evidence.gpus and (evidence.nvswitch or any(card.fabric_state for card in evidence.cards)):
@@ -131,7 +115,7 @@ def gpu_count(evidence: Evidence) -> Iterator[Finding]:
         # One that the driver never took is usually an old card for the display.
         is_fault = any(device.driver == "nvidia" for device in absent)
         yield Finding("fail" if is_fault else "warn", f"the driver does not show {names}", "gpu-missing")
-    elif len(evidence.gpus) < (shown := sum(card.code == 0 for card in evidence.cards)):
+    elif len(evidence.gpus) < (shown := sum(card.code == NvmlCode.SUCCESS for card in evidence.cards)):
         summary = f"NVML shows {shown} GPUs, and CUDA {len(evidence.gpus)}"
         if any(card.mig for card in evidence.cards):
             yield Finding("warn", f"{summary}: MIG keeps the others from this process", "gpu-hidden")

@@ -12,6 +12,8 @@ from ..stack.gpus import TURING
 from .evidence import Evidence
 from .failures import failure
 
+_NOT_NEEDED = Finding("skip", "there is no TensorFlow 2 to need it")
+
 
 def cpu(evidence: Evidence) -> Iterator[Finding]:
     if evidence.avx is None:
@@ -55,7 +57,7 @@ def _libraries(evidence: Evidence, sonames: list[str], cause: str) -> Finding:
         if unsearched := [path for path in evidence.overlooked if PurePosixPath(path).name in sonames]:
             problems.append(f"TensorFlow does not look in {PurePosixPath(unsearched[0]).parent}")
         return Finding("fail", "; ".join(problems), cause, details=details)
-    version = evidence.libraries.values(sonames[0]).get("version")
+    version = evidence.library_version(sonames)
     places = " and ".join(_places(filter(None, files.values())))
     return Finding("pass", f"{version or 'all'} from {places}{_ahead_of(losers)}", details=details)
 
@@ -83,7 +85,7 @@ def cuda_libraries(evidence: Evidence) -> Iterator[Finding]:
 def cudnn(evidence: Evidence) -> Iterator[Finding]:
     sonames = evidence.cudnn_sonames()
     finding = _libraries(evidence, sonames, "cudnn-missing")
-    version = evidence.libraries.values(sonames[0]).get("version") if sonames else None
+    version = evidence.library_version(sonames)
     if finding.status == "pass" and version and (mismatch := _cudnn_mismatch(evidence, version)):
         summary = f"{mismatch}: {finding.summary}"
         finding = replace(finding, status="fail", summary=summary, cause="cudnn-version-mismatch")
@@ -120,8 +122,7 @@ def compatibility(evidence: Evidence) -> Iterator[Finding]:
     newest_cuda = evidence.driver.values("init").get("newest_cuda", "")
     for gpu in evidence.working_gpus:
         index, capability = gpu["gpu"], gpu["capability"]
-        # From CUDA 11 on, a driver runs every release of its major.
-        if numbers(newest_cuda) < numbers(built_for)[: 1 if numbers(built_for) >= (11,) else 2]:
+        if numbers(newest_cuda) < numbers(cuda.compatible_series(built_for)):
             summary = f"the driver runs CUDA up to {newest_cuda}, and TensorFlow needs {built_for}"
             finding = Finding("fail", summary, "driver-too-old", index)
         elif numbers(capability) < lowest:
@@ -140,11 +141,15 @@ def compatibility(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def _compiles_kernels(evidence: Evidence) -> bool:
+    return evidence.wheel is not None and numbers(evidence.wheel.version or "2") >= (2,)
+
+
 def ptxas(evidence: Evidence) -> Iterator[Finding]:
     found, copies = evidence.ptxas, evidence.ptxas_copies
     details = {"files": {"ptxas": copies[0]}, "shadowed": _shadowed({"ptxas": copies})} if copies else {}
-    if evidence.wheel is None or numbers(evidence.wheel.version or "2") < (2,):
-        yield Finding("skip", "there is no TensorFlow 2 to need it")
+    if not _compiles_kernels(evidence):
+        yield _NOT_NEEDED
     elif not (found and found.version):
         yield Finding("warn", f"{found.path} does not run" if found else "none is found", "ptxas-missing")
     elif unfit := evidence.gpus_beyond(found.version):
@@ -156,8 +161,8 @@ def ptxas(evidence: Evidence) -> Iterator[Finding]:
 
 def libdevice(evidence: Evidence) -> Iterator[Finding]:
     copies = evidence.libdevice_copies
-    if evidence.wheel is None or numbers(evidence.wheel.version or "2") < (2,):
-        yield Finding("skip", "there is no TensorFlow 2 to need it")
+    if not _compiles_kernels(evidence):
+        yield _NOT_NEEDED
     elif copies:
         details = {"files": {"libdevice": copies[0]}, "shadowed": _shadowed({"libdevice": copies})}
         yield Finding("pass", f"{copies[0]}{_ahead_of(copies[1:])}", details=details)

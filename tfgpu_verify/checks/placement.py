@@ -6,11 +6,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from ..logs.placement import is_heavy
 from ..model import Json, document
 from ..probes.watched import Watched
 
-# The ops in which a model spends its time.
-_HEAVY = re.compile(r"MatMul|Conv(?:\dD|$)|Einsum|LSTM|GRU|RNN|BatchNorm|FFT|^(Svd|Qr|Cholesky|MatrixSolve)$")
 # Ops that only hold or move values. TensorFlow leaves these on a GPU even when the work was folded away.
 _PLUMBING = re.compile(r"^_?(Device|Host|Eager)?(Arg|Retval|Send|Recv|Const|NoOp|IdentityN?|Placeholder)$")
 
@@ -31,7 +30,7 @@ class Placement:
 
     def heavy_on(self, kind: str) -> list[str]:
         ran = {op for device, ops in self.ops.items() if kind in device for op in ops}
-        return sorted(filter(_HEAVY.search, ran))
+        return sorted(filter(is_heavy, ran))
 
     @property
     def gpus_used(self) -> list[str]:

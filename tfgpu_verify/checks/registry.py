@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
-from ..logs.rules import UNRECOGNISED
+from ..causes import UNRECOGNISED
 from ..model import LEVELS, Finding, InputError
 from . import driver, hardware, libraries, module, toolchain, workloads
 from .evidence import Evidence

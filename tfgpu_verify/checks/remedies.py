@@ -17,7 +17,6 @@ _ANYWHERE = {
     "dkms-build-failed": ("sudo dkms autoinstall",),
     "gpu-busy": ("nvidia-smi",),
     "gpu-hardware-error": ("sudo dmesg | grep Xid", "nvidia-smi -q -d ECC"),
-    "device-access-denied": ('sudo usermod -aG "$(stat -c %G /dev/nvidiactl)" "$USER"',),
 }
 _NEEDS_THE_HOST = {"reboot-required", "driver-version-mismatch", "cuda-init-failed", "fabric-manager-down"}
 
@@ -38,16 +37,32 @@ def _pip(evidence: Evidence, *arguments: str) -> list[str]:
     return [] if _is_our_venv(evidence) else [shlex.join([evidence.python, "-m", "pip", *arguments])]
 
 
-def _install_libraries(evidence: Evidence) -> list[str]:
+def _install_wheels(evidence: Evidence) -> list[str]:
     release, wheel = evidence.release, evidence.wheel
-    if not (release and wheel) or _is_our_venv(evidence):
+    if not (release and wheel and release.has_cuda_extra):
         return []
-    if evidence.overlooked:
-        folder = PurePosixPath(wheel.folder).parent / (release.link_folder or "nvidia/cuda_runtime/lib")
-        return [shlex.join(["ln", "-sf", *evidence.overlooked, f"{folder}/"])]
-    return (
-        _pip(evidence, "install", f"tensorflow[and-cuda]=={wheel.version}") if release.has_cuda_extra else []
-    )
+    return _pip(evidence, "install", f"tensorflow[and-cuda]=={wheel.version}")
+
+
+def _supply_libraries(evidence: Evidence, sonames: list[str]) -> list[str]:
+    release, wheel = evidence.release, evidence.wheel
+    is_at_hand = any(PurePosixPath(path).name in sonames for path in evidence.overlooked)
+    if not (release and wheel and is_at_hand) or _is_our_venv(evidence):
+        return _install_wheels(evidence)
+    folder = PurePosixPath(wheel.folder).parent / (release.link_folder or "nvidia/cuda_runtime/lib")
+    return [shlex.join(["ln", "-sf", *evidence.overlooked, f"{folder}/"])]
+
+
+def _join_group(evidence: Evidence) -> list[str]:
+    """Whoever pastes this may not be the checked user. Group root would open far more than the GPU."""
+    if evidence.user in ("", "root"):
+        return []
+    denied = (path for path, may_open in evidence.device_files.items() if not may_open)
+    node, user = shlex.quote(next(denied, "/dev/nvidiactl")), shlex.quote(evidence.user)
+    return [
+        f"ls -l {node}",
+        f'group=$(stat -c %G {node}) && [ "$group" != root ] && sudo usermod -aG "$group" {user}',
+    ]
 
 
 def _use_wheels_compiler(evidence: Evidence) -> list[str]:
@@ -82,7 +97,9 @@ _FOR_THIS_HOST: dict[str, Callable[[Evidence], list[str]]] = {
     ],
     "python-dependency-mismatch": lambda found: _pip(found, "check"),
     "ptxas-incompatible": _use_wheels_compiler,
-    **dict.fromkeys(
-        ("cuda-library-missing", "cudnn-missing", "ptxas-missing", "libdevice-missing"), _install_libraries
-    ),
+    "device-access-denied": _join_group,
+    "cuda-library-missing": lambda found: _supply_libraries(found, found.cuda_sonames()),
+    "cudnn-missing": lambda found: _supply_libraries(found, found.cudnn_sonames()),
+    "ptxas-missing": _install_wheels,
+    "libdevice-missing": _install_wheels,
 }

@@ -1,4 +1,8 @@
-"""nvcc, gcc and the environment. TensorFlow works without them, so only what the roles installed can fail."""
+"""nvcc, gcc and the environment.
+
+TensorFlow works without them, so only what the roles installed can fail. A kernel that gives wrong numbers
+fails whoever installed its nvcc, since that may be the GPU's fault.
+"""
 
 from __future__ import annotations
 

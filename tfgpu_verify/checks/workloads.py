@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ..logs.rules import cause_in
+from ..logs.failed_step import cause_in
 from ..model import Finding, Json
 from .evidence import Evidence
-from .failures import failure
+from .failures import KEPT_OUTPUT, failure
 
 # From Ampere on, float32 products use TF32, whose errors are near 1e-3.
 TOLERANCE = 1e-2
@@ -17,7 +17,8 @@ TOLERANCE = 1e-2
 def tensorflow_import(evidence: Evidence) -> Iterator[Finding]:
     step, on_cpu = evidence.tensorflow.step("import"), evidence.tensorflow.step("cpu-matmul")
     if step is None:
-        yield Finding("skip", "not tried, since the driver does not work")
+        why = "CUDA shows no GPU" if evidence.wheel else "there is no TensorFlow"
+        yield Finding("skip", f"not tried, since {why}")
     elif step.error:
         yield failure(step)
     elif not step.values["is_cuda_build"]:
@@ -57,7 +58,9 @@ def _not_listed(evidence: Evidence, gpu: Json, output: str) -> Finding:
     if inside != evidence.environment.get("CUDA_VISIBLE_DEVICES"):
         summary += f": Python's start-up sets CUDA_VISIBLE_DEVICES={inside!r}"
         return Finding("fail", summary, "gpu-hidden", gpu["gpu"])
-    return Finding("fail", summary, cause_in(output, "placed-on-cpu"), gpu["gpu"], {"output": output[-4000:]})
+    return Finding(
+        "fail", summary, cause_in(output, "placed-on-cpu"), gpu["gpu"], {"output": output[-KEPT_OUTPUT:]}
+    )
 
 
 def _unless_crowded(evidence: Evidence, problem: Finding) -> Finding:

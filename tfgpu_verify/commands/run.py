@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import errno
 import os
 import resource
 import signal
@@ -11,7 +12,7 @@ from typing import TextIO
 
 from ..checks.placement import Placement
 from ..model import InputError
-from ..probes.watched import watch
+from ..probes.watched import CannotStart, watch
 from ..reports.placement import placement_text
 from . import USUAL_FORMATS, show
 
@@ -33,9 +34,11 @@ def run(arguments: argparse.Namespace) -> int:
     output = _opened(arguments.output)
     try:
         watched = watch(command)
-    except OSError as error:
+    except CannotStart as error:
         print(f"tfgpu-verify: cannot run {command[0]!r}: {error.strerror}", file=sys.stderr)
-        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+        return _NOT_FOUND if error.errno == errno.ENOENT else _CANNOT_RUN
+    except OSError as error:
+        raise InputError(f"cannot set up the watching of {command[0]!r}: {error.strerror}") from error
     placement = Placement.of(watched)
     try:
         with output as stream:

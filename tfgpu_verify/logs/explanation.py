@@ -57,7 +57,7 @@ class ErrorLine:
 
 
 @dataclass(frozen=True)
-class Placement:
+class LogPlacement:
     ops: dict[str, list[str]]  # By device.
     meaning: str
 
@@ -75,7 +75,7 @@ class Explanation:
     warnings: tuple[LogFinding, ...]
     harmless: tuple[Harmless, ...]
     facts: dict[str, str]
-    placement: Placement | None
+    placement: LogPlacement | None
     notes: tuple[str, ...]
 
     @property

@@ -16,8 +16,9 @@ _REACH = 120
 _MOST_OPS = 200
 _MOST_DEVICES = 64
 # The ops that a GPU is for. Input pipelines, strings and bookkeeping belong on the CPU.
+# A name that starts with two underscores is a traced function's, and holds the user's own words.
 _HEAVY = re.compile(
-    r"_?(?:Mkl|Fused|Native|Batch|Sparse){0,3}(?:MatMul|Conv[23]?D?|Einsum|Depthwise|CudnnRNN|XlaRun)(?!e)"
+    r"(?!__)\w*?(?:MatMul|Conv(?!e)|Einsum|LSTM|GRU|RNN|BatchNorm|FFT|XlaRun)|(?:Svd|Qr|Cholesky|MatrixSolve)$"
 )
 _ARITHMETIC = re.compile(
     r"(?:Add(?:V2|N)?|Sub|Mul|RealDiv|Relu|Softmax|Sum|Mean|Square|Sqrt|Exp|Pow|Sigmoid|Tanh|BiasAdd)(?:_\d+)?",
@@ -38,7 +39,7 @@ class Placements:
         name, op = f"{device[1].upper()}:{device[2]}", named[1] or named[2] or named[3]
         if name in self.ops or len(self.ops) < _MOST_DEVICES:
             ops = self.ops.setdefault(name, set())
-            if len(ops) < _MOST_OPS or (_HEAVY.match(op) and len(ops) < 2 * _MOST_OPS):
+            if len(ops) < _MOST_OPS or (is_heavy(op) and len(ops) < 2 * _MOST_OPS):
                 ops.add(op)
         return name, op
 
@@ -52,7 +53,7 @@ class Placements:
     @property
     def left_on_cpu(self) -> list[str]:
         """The computing ops on the CPU, if the GPU got none of their class."""
-        for is_of_class in (_HEAVY.match, _ARITHMETIC.fullmatch):
+        for is_of_class in (is_heavy, _ARITHMETIC.fullmatch):
             if any(map(is_of_class, self._on("GPU"))):
                 return []
             if on_cpu := sorted(filter(is_of_class, self._on("CPU"))):
@@ -60,5 +61,9 @@ class Placements:
         return []
 
 
+def is_heavy(op: str) -> bool:
+    return bool(_HEAVY.match(op))
+
+
 def is_work(op: str) -> bool:
-    return bool(_HEAVY.match(op) or _ARITHMETIC.fullmatch(op))
+    return bool(is_heavy(op) or _ARITHMETIC.fullmatch(op))

@@ -52,7 +52,7 @@ def _sieve() -> Sieve:
     return Sieve({phrase for message in (*MESSAGES, OWN_DOCUMENT, PLACEMENT) for phrase in message.phrases})
 
 
-class Evidence:
+class Scanned:
     def __init__(self) -> None:
         self.seen: dict[Message, Sightings] = defaultdict(Sightings)
         # By the cause that tfgpu's own output names.
@@ -130,8 +130,8 @@ class Evidence:
             self.unknown[wording] = (error.line, error.excerpt)
 
 
-def scan(chunks: Iterable[bytes]) -> Evidence:
-    evidence = Evidence()
+def scan(chunks: Iterable[bytes]) -> Scanned:
+    scanned = Scanned()
     for window in windows(cleaned(chunks)):
-        evidence.read(window)
-    return evidence
+        scanned.read(window)
+    return scanned

@@ -10,7 +10,7 @@ from ..model import dotted, numbers
 from ..stack import cuda, gpus
 from ..stack.releases import LAST_RELEASE_BROKEN_ON_RTX_50, RELEASES, RTX_50, Release, listed_release
 from .messages import FACTS
-from .scan import Evidence
+from .scan import Scanned
 
 Facts = dict[str, str]
 _WORD_IN_A_NAME = re.compile(r"NVIDIA|GeForce|Tesla|Quadro|TITAN|[GR]TX|Ti\b|SUPER|Laptop")
@@ -35,11 +35,11 @@ def _tidy(name: str, value: str) -> str:
     return " ".join(value.split())
 
 
-def facts_in(evidence: Evidence) -> Facts:
+def facts_in(scanned: Scanned) -> Facts:
     facts: Facts = {}
     for fact in FACTS:
-        if fact in evidence.seen and fact.name not in facts:
-            values = list(dict.fromkeys(_tidy(fact.name, value) for value in evidence.seen[fact].values))
+        if fact in scanned.seen and fact.name not in facts:
+            values = list(dict.fromkeys(_tidy(fact.name, value) for value in scanned.seen[fact].values))
             facts[fact.name] = ", ".join(values) if fact.name in _SEVERAL else values[0]
     return facts
 

@@ -30,14 +30,19 @@ class Watched:
     status: int
     ended_by: int | None
     seconds: float
-    imported_tensorflow: bool
+    # None if the records were deleted meanwhile.
+    imported_tensorflow: bool | None
     # Each op that ran: its type, its device and its name.
     ops: frozenset[tuple[str, str, str]]
     usage: list[Json]
 
 
+class CannotStart(OSError):
+    """The command itself did not start."""
+
+
 def watch(command: Sequence[str]) -> Watched:
-    """Raises OSError if the command cannot be started."""
+    """The program may clear the temporary folder, and so take our files away."""
     launch = Launch([sys.executable, "-I", "-S"], _LONGEST_RUN)
     with workspace(None) as folder:
         sources.write_readable(folder / "sitecustomize.py", sources.of_probe("tracer_probe.py"))
@@ -45,23 +50,40 @@ def watch(command: Sequence[str]) -> Watched:
         request = {"stop_file": str(folder / "stop"), "parent": os.getpid()}
         with probing(launch, usage_probe, "usage", request) as usage:
             start = time.monotonic()
-            # It keeps our streams and any other files that the caller opened for it.
-            program = subprocess.Popen(command, env={**os.environ, "PYTHONPATH": paths}, close_fds=False)
+            program = _started(command, paths)
             with _signals_sent_to(program):
                 status = program.wait()
             seconds = time.monotonic() - start
-            (folder / "stop").touch()
-            sampled = usage(_TIME_FOR_LAST_SAMPLE).values("usage").get("gpus", [])
-        records = list((folder / "scratch").iterdir())
-        ops = frozenset(op for record in records for op in _ops_in(record))
+            sampled = []
+            with contextlib.suppress(OSError):
+                (folder / "stop").touch()
+                sampled = usage(_TIME_FOR_LAST_SAMPLE).values("usage").get("gpus", [])
+        imported_tensorflow, ops = _traced(folder)
     return Watched(
         status if status >= 0 else 128 - status,
         -status if status < 0 else None,
         seconds,
-        bool(records),
+        imported_tensorflow,
         ops,
         sampled,
     )
+
+
+def _started(command: Sequence[str], python_path: str) -> subprocess.Popen[bytes]:
+    try:
+        # It keeps our streams and any other files that the caller opened for it.
+        return subprocess.Popen(command, env={**os.environ, "PYTHONPATH": python_path}, close_fds=False)
+    except OSError as error:
+        raise CannotStart(error.errno, error.strerror) from error
+
+
+def _traced(folder: Path) -> tuple[bool | None, frozenset[tuple[str, str, str]]]:
+    try:
+        (folder / "sitecustomize.py").stat()  # A cleaner may take the files and leave the folders.
+        records = list((folder / "scratch").iterdir())
+        return bool(records), frozenset(op for record in records for op in _ops_in(record))
+    except OSError:
+        return None, frozenset()
 
 
 @contextlib.contextmanager

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 
-from .fleet.results import HostResult, Problem
+from .fleet.results import NO_PROOF, HostResult, Problem
 from .terminal import plain
-
-_NO_PROOF = "unproven: TensorFlow was not seen to compute on every GPU"
 
 
 def junit_xml(hosts: Sequence[HostResult], require_proof: bool = False) -> str:
@@ -22,7 +20,11 @@ def junit_xml(hosts: Sequence[HostResult], require_proof: bool = False) -> str:
         if host.verdict == "unproven":
             statuses["fail" if require_proof else "skip"] += 1
             cases.append(
-                _case("proof", None, f'<{"failure" if require_proof else "skipped"} message="{_NO_PROOF}"/>')
+                _case(
+                    "proof",
+                    None,
+                    f'<{"failure" if require_proof else "skipped"} message="unproven: {NO_PROOF}"/>',
+                )
             )
         totals.update(statuses)
         name = _escaped(host.name)

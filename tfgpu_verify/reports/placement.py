@@ -12,6 +12,8 @@ _OPS_SHOWN = 8
 
 
 def _headline(placement: Placement) -> str:
+    if placement.watched.imported_tensorflow is None:
+        return "the records were deleted from the temporary folder, so where the ops ran is unknown"
     if not placement.watched.imported_tensorflow:
         return (
             "no TensorFlow was seen. The program did not import it, or ignores PYTHONPATH (python -I or -E)"
@@ -44,5 +46,7 @@ def placement_text(placement: Placement) -> str:
     ]
     if placement.ops:
         lines.append(f"  Heavy ops on the CPU: {', '.join(on_cpu) or 'none'}")
-    lines += [_usage(gpu) for gpu in placement.usage] or ["  NVML shows no GPU, so usage is unknown"]
+    lines += map(_usage, placement.usage)
+    if not placement.usage and watched.imported_tensorflow is not None:
+        lines.append("  NVML shows no GPU, so usage is unknown")
     return "\n".join(map(plain, lines))

@@ -27,8 +27,8 @@ METRICS = {
 _STATUS = "tfgpu_check_status"
 
 
-def prometheus_text(hosts: Sequence[HostResult], label_hosts: bool = False) -> str:
-    return "\n".join(prometheus_blocks(hosts, label_hosts))
+def prometheus_text(hosts: Sequence[HostResult]) -> str:
+    return "\n".join(prometheus_blocks(hosts, label_hosts=False))
 
 
 def prometheus_blocks(hosts: Sequence[HostResult], label_hosts: bool) -> Iterator[str]:
@@ -59,8 +59,7 @@ def _samples(host: HostResult) -> Iterator[tuple[str, str, float]]:
         yield "tfgpu_report_info", _labels(level=host.level), 1
     if host.cause:
         yield "tfgpu_root_cause_info", _labels(cause=host.cause), 1
-    warnings = (problem.cause or problem.check for problem in host.problems if problem.status == "warn")
-    for cause in dict.fromkeys(warnings):
+    for cause in dict.fromkeys(warning.label for warning in host.warnings):
         yield "tfgpu_warning_info", _labels(cause=cause), 1
     for component, version in host.versions.items():
         yield "tfgpu_component_info", _labels(component=component, version=version), 1

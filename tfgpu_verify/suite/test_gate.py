@@ -9,8 +9,8 @@ import pytest
 
 from ..checks.registry import CHECKS
 from ..model import Json
-from ..reports.fleet.files import CONNECTION_CHECK
-from ..reports.fleet.results import HostResult, Problem, host_result
+from ..reports.fleet.missing import CONNECTION_CHECK
+from ..reports.fleet.results import NO_PROOF, HostResult, Problem, host_result
 from ..reports.terminal import plain
 
 
@@ -32,7 +32,7 @@ def test_verdict(result: HostResult, _tfgpu_needs_proof: bool) -> None:
         pytest.fail(_described([result.root]), pytrace=False)
     if result.verdict == "unproven":
         finish = pytest.fail.Exception if _tfgpu_needs_proof else pytest.skip.Exception
-        raise finish("unproven: TensorFlow was not seen to compute on every GPU", pytrace=False)
+        raise finish(f"unproven: {NO_PROOF}", pytrace=False)
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -107,5 +107,5 @@ def test_the_gate_loads_no_rules_until_a_step_fails():
     code = "import sys, tfgpu_verify.gate; print(*(name for name in sys.modules if 'logs.' in name))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-        == "tfgpu_verify.logs.rules\n"
+        == "tfgpu_verify.logs.failed_step\n"
     )

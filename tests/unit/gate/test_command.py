@@ -13,7 +13,6 @@ import pytest
 import tfgpu_verify
 from tfgpu_verify import Finding, InputError, Report, cli, report_text
 from tfgpu_verify.checks.registry import CHECKS
-from tfgpu_verify.host import access, kernel, upgrades
 from tfgpu_verify.reports.redaction import redacted
 
 PYTHON = "/srv/secret-project/env/bin/python"
@@ -69,12 +68,6 @@ def test_a_version_that_yaml_made_a_number_is_refused():
         tfgpu_verify.check(expect_tensorflow=2.20)
 
 
-def test_a_command_that_is_not_found_exits_as_in_a_shell_and_keeps_the_old_report(tmp_path):
-    (tmp_path / "report").write_text("old")
-    assert cli.main(["run", f"--output={tmp_path}/report", "--", "/no/such/program"]) == 127
-    assert (tmp_path / "report").read_text() == "old"
-
-
 def test_the_checks_can_be_listed(capsys):
     assert cli.main(["--list"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(CHECKS)
@@ -115,50 +108,6 @@ def test_a_terminal_gets_progress_and_colour_unless_asked_not_to(no_color):
     os.close(ours)
     assert b"Checking: " in shown and b"UNPROVEN" in shown
     assert (b"\x1b" in shown) == (not no_color)
-
-
-@pytest.fixture
-def programs(tmp_path, monkeypatch):
-    """Put scripts ahead of the system's programs."""
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-
-    def install(**scripts):
-        for name, script in scripts.items():
-            (tmp_path / name.replace("_", "-")).write_text(f"#!/bin/sh\n{script}\n")
-            (tmp_path / name.replace("_", "-")).chmod(0o755)
-
-    return install
-
-
-def test_the_kernel_log_comes_from_the_journal_where_dmesg_is_closed(programs):
-    programs(dmesg="exit 1", journalctl=r"printf 'usb 1: \377\nNVRM: Xid (PCI:0000:3b:00): 79, lost\n'")
-    assert kernel.driver_messages() == "NVRM: Xid (PCI:0000:3b:00): 79, lost"
-    programs(journalctl="true")
-    assert kernel.driver_messages() is None
-
-
-@pytest.mark.parametrize(
-    ("setting", "selection", "exposed"),
-    [
-        ("", "install", ["libnvidia-compute-580"]),
-        ("", "hold", []),
-        ('Unattended-Upgrade::Package-Blacklist { "(bad"; "libnvidia-"; };', "install", []),
-        ('APT::Periodic::Unattended-Upgrade "0";', "install", None),
-    ],
-)
-def test_unattended_upgrades_are_read_as_apt_reads_them(files, programs, setting, selection, exposed):
-    files(
-        {
-            "/usr/bin/unattended-upgrade": "",
-            "apt.conf": f'APT::Periodic::Unattended-Upgrade "1";\n{setting}\n',
-        }
-    )
-    programs(
-        apt_config=f"echo 'Dir::Etc::parts \"/none\";' >>{access.at('apt.conf')}\n"
-        f'APT_CONFIG={access.at("apt.conf")} exec /usr/bin/apt-config "$@"',
-        dpkg_query=rf"printf 'installed\t{selection}\tlibnvidia-compute-580\tUbuntu Kernel Team\n'",
-    )
-    assert upgrades.exposed_driver_packages() == exposed
 
 
 def test_the_manual_says_what_each_check_has_run_against():

@@ -1,6 +1,6 @@
 """What programs print, and what each message means."""
 
-from . import building, cuda, installing, kernel, libraries, memory, tensorflow
+from . import building, cuda, hardware, installing, kernel, libraries, memory, tensorflow
 from .facts import FACTS
 from .message import Message, Rule
 from .noise import NOISE
@@ -9,6 +9,7 @@ from .symptoms import SYMPTOMS
 
 RULES: tuple[Rule, ...] = (
     *installing.RULES,
+    *hardware.RULES,
     *kernel.RULES,
     *cuda.RULES,
     *memory.RULES,

@@ -14,9 +14,14 @@ RULES = (
             "Killed (program cc1plus)",
             "cc1plus: out of memory allocating",
             "error: unable to execute command: Killed",
-            "nvcc error ... died due to signal 9",
             "failed: (Killed)",
         ),
+        only_with=(_FAILED,),
+    ),
+    Rule(
+        "build-out-of-memory",
+        says=("nvcc error ... died due to signal",),
+        after=r"9(?!\d)",
         only_with=(_FAILED,),
     ),
     Rule(

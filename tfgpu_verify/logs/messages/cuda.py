@@ -46,7 +46,14 @@ RULES = (
     Rule("driver-version-mismatch", says=_NUMBERED, after=r"80[34]\b", mended_by=GPU_USABLE),
     Rule(
         "fabric-manager-down",
-        says=("SYSTEM_NOT_READY", "cudaErrorSystemNotReady", "system not yet initialized"),
+        says=("CUDA_ERROR_SYSTEM_NOT_READY", "cudaErrorSystemNotReady"),
+        mended_by=GPU_USABLE,
+    ),
+    Rule(
+        "fabric-manager-down",
+        says=("system not yet initialized",),
+        beside=("cuda", "cuInit"),
+        before=r"[^\w\s]|802",  # Not the end of "file system".
         mended_by=GPU_USABLE,
     ),
     Rule("fabric-manager-down", says=_NUMBERED, after=r"802\b", mended_by=GPU_USABLE),

@@ -54,12 +54,12 @@ RULES = (
         detail="One source is listed twice, with different keys: remove one of the two entries.",
         says=("Conflicting values set for option Signed-By",),
     ),
+    # gpgv's codes read as plain words, so they count only before a key's id or a time.
+    Rule("apt-repository-key", says=("NO_PUBKEY", "KEYEXPIRED"), after=r"^ [0-9A-F]{8}"),
     Rule(
         "apt-repository-key",
         says=(
-            "NO_PUBKEY",
             "EXPKEYSIG",
-            "KEYEXPIRED",
             "The following signatures were invalid",
             "The following signatures couldn't be verified",
             "The repository ... is not signed",
@@ -132,7 +132,8 @@ RULES = (
     ),
     Rule(
         "dkms-build-failed",
-        says=("make: *** [ ... modules] Error",),
+        says=("modules] Error",),
+        before=r"\*\*\* \[[^\]]{0,100}",
         only_with=(NVIDIA_MAKE_LOG,),
         mended_by=_BUILT_AFTER_ALL,
     ),
@@ -142,8 +143,14 @@ RULES = (
         says=(
             "installed nvidia-dkms ... post-installation script subprocess returned error",
             "installed nvidia-kernel ... dkms package post-installation script subprocess returned error",
-            "scripts/Makefile.build ... nvidia ... .o] Error",
         ),
+        mended_by=_BUILT_AFTER_ALL,
+    ),
+    Rule(
+        "dkms-build-failed",
+        Weight.LIKELY,
+        says=("scripts/Makefile.build",),
+        after=r"^:\d{1,5}: [^\]]{0,150}nvidia[^\]]{0,150}\.o(?:\] Error|' failed)",
         mended_by=_BUILT_AFTER_ALL,
     ),
     Rule(

@@ -14,7 +14,6 @@ from .signs import (
 
 _KEY_REFUSED = ("Key was rejected by service", "Required key not available")
 _NOT_INSERTED = ("could not insert 'nvidia", "Failed to insert module 'nvidia", "Failed to insert 'nvidia")
-_XID = r"(?:PCI:)?[0-9a-fA-F:.]{7,16}\): "
 
 _OTHER_MODULE_REFUSED = Rule(
     "secure-boot-rejected",
@@ -52,45 +51,6 @@ RULES = (
         says=(*_NOT_INSERTED, "could not insert module nvidia"),
         after=r"[\w.-]{0,20}'?: Operation not permitted",
         mended_by=DRIVER_LOADS,
-    ),
-    Rule(
-        "gpu-fell-off-bus",
-        says=(
-            "fallen off the bus",
-            "GPU is lost. Reboot the system",
-            "Failed to initialize NVML: GPU is lost",
-            "NVML_ERROR_GPU_IS_LOST",
-            "NVMLError_GpuIsLost",
-            "GPU lost from the bus",
-        ),
-    ),
-    Rule("gpu-fell-off-bus", says=("Xid",), after=_XID + r"79\b"),
-    Rule(
-        "gpu-fell-off-bus",
-        Weight.LIKELY,
-        says=(
-            "Unable to determine the device handle for GPU ... Unknown Error",
-            "nvidia ... Unable to change power state from D3cold to D0, device inaccessible",
-            "NVIDIA Corporation ... (rev ff)",
-        ),
-    ),
-    Rule(
-        "gpu-hardware-error",
-        says=("Xid",),
-        after=_XID + r"(?:48|62|64|74|92|95|119|120|140|143)\b",
-    ),
-    Rule(
-        "gpu-hardware-error",
-        says=(
-            "CUDA_ERROR_ECC_UNCORRECTABLE",
-            "uncorrectable ECC error encountered",
-            "uncorrectable NVLink error",
-        ),
-    ),
-    Rule(
-        "gpu-hardware-error",
-        detail="A power cable of the card is not connected.",
-        says=("does not have the necessary power cables connected", "GPU has insufficient external power"),
     ),
     Rule(
         "open-module-required",

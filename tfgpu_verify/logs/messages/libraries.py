@@ -126,11 +126,11 @@ RULES = (
             "CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH",
             "cuDNN version incompatibility",
             "cuDNN version mismatch. Running with version",
-            "libcudnn ... undefined symbol",
             "undefined symbol: cudnn",
             "cuDNN version detected from ... does not match TF_CUDNN_VERSION",
         ),
     ),
+    Rule("cudnn-version-mismatch", says=("undefined symbol",), before=r"libcudnn[\w.]{0,40}"),
     Rule(
         "libdevice-missing",
         says=(

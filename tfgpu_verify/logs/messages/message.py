@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -15,6 +15,11 @@ VERSION = r"\d{1,4}(?:\.\d{1,4}){1,3}"
 _VALUE_REACH = 120
 
 _phrase = cache(Phrase)
+
+
+def xid_among(numbers: Iterable[int]) -> str:
+    """What follows the word Xid: the GPU's address, any MIG instance, and one of these numbers."""
+    return rf"(?:PCI:)?[0-9a-fA-F:.]{{7,16}}[^)]{{0,30}}\): (?:{'|'.join(map(str, numbers))})\b"
 
 
 @cache

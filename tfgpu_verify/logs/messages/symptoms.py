@@ -1,6 +1,7 @@
 """Errors that many causes share. Alone, they are unrecognised."""
 
-from .message import Symptom
+from ...stack import xids
+from .message import Symptom, xid_among
 
 _LIBRARY_CAUSES = (
     "gpu-out-of-memory",
@@ -100,7 +101,8 @@ SYMPTOMS = (
         ("gpu-fell-off-bus", "gpu-hardware-error"),
         "The driver reported an Xid that does not by itself mean faulty hardware. 13, 31 and 43 usually come "
         "from a bug in the program.",
-        says=("Xid (PCI",),
+        says=("Xid",),
+        after=rf"(?=PCI:)(?!{xid_among(xids.WORRYING)})",
     ),
     Symptom(
         (*_LIBRARY_CAUSES, "driver-version-mismatch", "fabric-manager-down"),
@@ -117,11 +119,14 @@ SYMPTOMS = (
         "nvidia-smi cannot read the GPU's sensors: look for Xid lines in `sudo dmesg`.",
         # A card with no fan sensor shows it in the first column for good, so only the power column counts.
         says=("#C P# ERR! / #W",),
+        before=r"\d",
     ),
     Symptom(
         says=("Process finished with exit code", "Process completed with exit code", "Exited with exit code"),
         after=r"[1-9]",
     ),
+    Symptom(says=("make",), after=r"^(?:\[\d{1,3}\])?: \*\*\* "),
+    Symptom(says=("nvidia-container-cli",), after=r"^(?:\.real)?: [\w\s]{0,40}error:"),
     Symptom(says=("Result = FAIL",), after=r"^(?![a-z])"),
     Symptom(
         says=(
@@ -136,7 +141,6 @@ SYMPTOMS = (
             "error while loading shared libraries",
             "failed because the control process exited with error",
             "Error response from daemon",
-            "nvidia-container-cli: ... error:",
             "nvidia: probe of ... failed with error",
             "probe with driver nvidia failed",
             "update-initramfs: failed for",
@@ -153,8 +157,6 @@ SYMPTOMS = (
             "The list of sources could not be read",
             "Error running install command",
             "NVIDIA probe routine failed for",
-            "Build did NOT complete successfully",
-            "make: *** [ ... ] Error",
         )
     ),
 )

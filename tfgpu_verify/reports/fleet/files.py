@@ -4,38 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from ...causes.cause import Cause
-from ...model import InputError, Json, document
+from ...model import InputError, Json
 from ..terminal import plain
 from .results import HostResult, NotAReport, host_result
 
-# What a report holds in place of checks when the gate never answered.
-CONNECTION_CHECK = "connection"
 _ERRORS_SHOWN = 10
-_DETAIL_LENGTH = 400
-
-
-def missing_report(host: str, cause: Cause, detail: str) -> Json:
-    """The report of a host that sent none. Programs say what went wrong last, so the end is kept."""
-    summary = " ".join(detail.split())[-_DETAIL_LENGTH:] or cause.meaning
-    finding = {"id": CONNECTION_CHECK, "status": "fail", "cause": cause.id, "summary": summary}
-    return document(
-        cause.id,
-        verdict="fail",
-        level=None,
-        host=host,
-        time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        versions={},
-        gpus=[],
-        checks=[finding | {"fix": cause.fix}],
-    )
 
 
 def report_path(folder: Path, name: str) -> Path:

@@ -15,7 +15,7 @@ from ...checks.registry import CHECKS
 from ...model import Json, tally
 from ...version import VERSION
 from ..terminal import plain
-from .files import CONNECTION_CHECK
+from .missing import CONNECTION_CHECK
 from .results import CheckResult
 from .summary import FEWEST_PEERS, SLOW_SHARE, Fleet, ModelSpeeds
 from .text import headline, hosts_counted, some_of
@@ -84,7 +84,7 @@ def _grid(fleet: Fleet) -> Json:
             "gpus": tally(gpu.name for gpu in host.gpus),
             "slow": slow.get(host.name, []),
             "versions": ", ".join(f"{part} {version}" for part, version in host.versions.items()),
-            "warnings": [found.cause or found.check for found in host.problems if found.status == "warn"],
+            "warnings": [warning.label for warning in host.warnings],
             "advice": [problem.advice for problem in host.problems],
             "findings": [findings.setdefault(found, len(findings)) for found in host.checks],
         }

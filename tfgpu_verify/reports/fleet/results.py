@@ -7,10 +7,11 @@ import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...model import SCHEMA, Json
+from ...model import SCHEMA, Json, is_accepted
 
 VERDICTS = ("fail", "unproven", "pass")  # Worst first, as is the next.
 STATUSES = ("fail", "warn", "pass", "skip")
+NO_PROOF = "TensorFlow was not seen to compute on every GPU"
 _TIME = re.compile(r"\d{4}-(0[1-9]|1[0-2])-[0-3]\dT[0-2]\d:[0-5]\d:[0-6]\dZ")
 _LARGEST_MEASURE = 1e15
 
@@ -32,6 +33,11 @@ class Problem(NamedTuple):
     cause: str | None
     fix: str | None
     commands: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        """What it is grouped under. A warning may have no cause."""
+        return self.cause or self.check
 
     @property
     def located(self) -> str:
@@ -68,8 +74,12 @@ class HostResult:
     def cause(self) -> str | None:
         return self.root.cause if self.root else None
 
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.status == "warn"]
+
     def is_ok(self, require_proof: bool) -> bool:
-        return self.verdict == "pass" or (self.verdict == "unproven" and not require_proof)
+        return is_accepted(self.verdict, require_proof)
 
 
 def host_result(report: object) -> HostResult:

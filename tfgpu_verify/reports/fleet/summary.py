@@ -103,9 +103,7 @@ def join(results: Iterable[HostResult]) -> Fleet:
         hosts=hosts,
         counts={verdict: verdicts[verdict] for verdict in VERDICTS},
         failures=_groups((host.name, host.root) for host in hosts if host.root),
-        warnings=_groups(
-            (host.name, problem) for host in hosts for problem in host.problems if problem.status == "warn"
-        ),
+        warnings=_groups((host.name, problem) for host in hosts for problem in host.warnings),
         drift=_drift(hosts),
         models=_speeds(hosts),
     )
@@ -119,7 +117,7 @@ def _in_natural_order(name: str) -> tuple[str, str]:
 def _groups(problems: Iterable[tuple[str, Problem]]) -> list[CauseGroup]:
     groups: dict[str, CauseGroup] = {}
     for host, problem in problems:
-        cause = problem.cause or problem.check
+        cause = problem.label
         hosts = groups.setdefault(cause, CauseGroup(cause, problem, [])).hosts
         if hosts[-1:] != [host]:
             hosts.append(host)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..terminal import painted, plain
+from .results import NO_PROOF
 from .summary import CauseGroup, Fleet
 
 _NAMES_SHOWN = 8
@@ -48,7 +49,7 @@ def _cause_lines(groups: list[CauseGroup]) -> Iterator[str]:
 
 def _unproven_lines(fleet: Fleet) -> Iterator[str]:
     if names := [host.name for host in fleet.hosts if host.verdict == "unproven"]:
-        yield f"No fault, but TensorFlow was not seen to compute on every GPU: {some_of(names)}"
+        yield f"No fault, but {NO_PROOF}: {some_of(names)}"
 
 
 def _drift_lines(fleet: Fleet) -> Iterator[str]:

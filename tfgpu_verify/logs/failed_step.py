@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-UNRECOGNISED = "unrecognised-error"
+from ..causes import UNRECOGNISED
 
 # Too common in a stranger's log to mean anything, and clear in a step of ours that is known to have failed.
 _IN_A_FAILED_STEP = {

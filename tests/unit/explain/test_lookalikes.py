@@ -1,0 +1,59 @@
+"""Only a wording's letters count, so other text can look like a fault."""
+
+import pytest
+
+from . import logs
+from .logs import explain
+
+LOSS = "Epoch 1/3\n10/10 - 1s 9ms/step - loss: 0.4 - mean_absolute_error: 0.5\n"
+SIGNAL = "nvcc error   : 'cicc' died due to signal {}\n" + logs.NOT_BUILT
+OPENED = logs.old("I", "Successfully opened dynamic library libcudnn.so.8")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        logs.old("W", "TF-TRT Warning: Cannot dlopen some TensorRT libraries. Please make sure of them.")
+        + LOSS,
+        "+ nvidia-container-cli info\n" + LOSS,
+        "make -f ./scripts/Makefile.build obj=/src/nvidia\n  gcc -Wno-error -c nv.c\n",
+        "DKMS make.log for nvidia-550.120\nmake -j2 modules ERROR_ON_WARNING=0\n",
+        "The API key expired, so a new one was fetched\n",
+        "debug1: no pubkey loaded from /root/.ssh/id_rsa\n",
+        "file system not ready, trying again\n",
+        "CUDA cache: file system not yet initialized, trying again\n",
+        "scheduler: system not yet initialized, trying again\n",
+        "retries: tcp err was 0\n",
+    ],
+)
+def test_a_healthy_line_with_a_faults_letters_is_no_fault(log):
+    assert explain(log).verdict == "unproven"
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        (SIGNAL.format("9 (Kill signal)"), "build-out-of-memory"),
+        (SIGNAL.format("11 (Invalid memory reference)"), "build-failed"),
+        ("gpgv: KEYEXPIRED 1555048520\n", "apt-repository-key"),
+        ("RuntimeError: CUDA error: system not yet initialized\n", "fabric-manager-down"),
+        ("make[2]: *** [scripts/Makefile.build:243: /src/nvidia/nv.o] Error 1\n", "dkms-build-failed"),
+        ("scripts/Makefile.build:258: recipe for target '/src/nvidia/nv.o' failed\n", "dkms-build-failed"),
+        ("python: /lib/libcudnn_cnn_infer.so.8: undefined symbol: _ZN5cudnn3ops\n", "cudnn-version-mismatch"),
+        (OPENED + "ImportError: op.so: undefined symbol: _ZN10tensorflow2Op\n", "python-dependency-mismatch"),
+    ],
+)
+def test_what_touches_a_wording_decides_its_cause(log, cause):
+    assert explain(log).cause == cause
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "make: *** [all] Error 2",
+        "make[12]: *** No rule to make target 'all'.  Stop.",
+        "nvidia-container-cli: mount error: file exists",
+    ],
+)
+def test_the_real_error_is_still_shown(error):
+    assert explain(error).verdict == "unrecognised"

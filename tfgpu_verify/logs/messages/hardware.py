@@ -1,0 +1,53 @@
+"""What is printed when the GPU itself fails."""
+
+from ...stack import xids
+from .message import Rule, Weight, xid_among
+
+RULES = (
+    Rule(
+        "gpu-fell-off-bus",
+        says=(
+            "fallen off the bus",
+            "GPU is lost. Reboot the system",
+            "Failed to initialize NVML: GPU is lost",
+            "NVML_ERROR_GPU_IS_LOST",
+            "NVMLError_GpuIsLost",
+            "GPU lost from the bus",
+        ),
+    ),
+    Rule("gpu-fell-off-bus", says=("Xid",), after=xid_among([xids.OFF_THE_BUS])),
+    Rule(
+        "gpu-fell-off-bus",
+        Weight.LIKELY,
+        says=(
+            "Unable to determine the device handle for GPU ... Unknown Error",
+            "nvidia ... Unable to change power state from D3cold to D0, device inaccessible",
+            "NVIDIA Corporation ... (rev ff)",
+        ),
+    ),
+    Rule(
+        "gpu-hardware-error",
+        says=("Xid",),
+        after=xid_among(xid for xid in xids.FATAL if xid != xids.OFF_THE_BUS),
+    ),
+    Rule(
+        "gpu-hardware-error",
+        detail="The driver asks for a reset of the GPU.",
+        says=("Xid",),
+        after=rf"{xid_among([xids.RECOVERY_ACTION])}.{{0,120}}?{xids.ASKS_FOR_RESET}",
+    ),
+    Rule("gpu-hardware-error", Weight.WARNING, says=("Xid",), after=xid_among(xids.WORRYING)),
+    Rule(
+        "gpu-hardware-error",
+        says=(
+            "CUDA_ERROR_ECC_UNCORRECTABLE",
+            "uncorrectable ECC error encountered",
+            "uncorrectable NVLink error",
+        ),
+    ),
+    Rule(
+        "gpu-hardware-error",
+        detail="A power cable of the card is not connected.",
+        says=("does not have the necessary power cables connected", "GPU has insufficient external power"),
+    ),
+)
