@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import importlib
 import io
-import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,6 +13,8 @@ from . import commands
 from .commands import BAD_USAGE, flag_for
 from .model import InputError
 from .version import VERSION
+
+_COMMANDS = ("check", "explain", "plan", "report", "run")
 
 
 def _parser(first_word: str) -> argparse.ArgumentParser:
@@ -24,9 +25,8 @@ def _parser(first_word: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     # Only the chosen command is imported, which keeps the gate's start short.
-    for name in [first_word] if first_word in names else names:
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
         command = importlib.import_module(f"{commands.__name__}.{name}")
         # Without abbreviations, a new flag cannot break someone's script.
         subparser = subparsers.add_parser(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import time
 from collections.abc import Callable, Collection
 
@@ -11,6 +10,7 @@ from .checks import registry
 from .checks.evidence import Evidence
 from .checks.expectations import Expectations
 from .gathering import DEFAULT_TIMEOUT, Errand, gather
+from .host import system
 from .model import InputError, Json, Report
 from .probes import login
 
@@ -62,7 +62,7 @@ def check(
         level=level,
         no_gpu=no_gpu,
         require_proof=require_proof,
-        host=platform.node(),
+        host=system.host_name(),
         time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         python=evidence.python,
         user=evidence.user,

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import os
-import pwd
-import shutil
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 
 from .checks.evidence import Evidence
 from .checks.expectations import Expectations
-from .host import interpreters, kernel, loader, ownership, pci, state, system, toolkit, upgrades, wheel
+from .host import interpreters, kernel, ownership, pci, state, system, toolkit, upgrades, wheel
 from .model import Json
 from .probes import (
     cuda_sample,
@@ -36,7 +33,7 @@ _DRIVER_TIMEOUT = 180.0
 _LARGEST_PTX_CACHE = str(4 << 30)
 _VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_HOME", "TF_MIN_GPU_MULTIPROCESSOR_COUNT")
 
-# Waits for a probe. `ProbeRun` itself is the result of one that was not started.
+# Waits for a probe.
 Result = Callable[[], ProbeRun]
 Start = Callable[[Launch, ModuleType, str, Json], Result]
 
@@ -62,7 +59,7 @@ def gather(errand: Errand) -> Evidence:
     )
     evidence = Evidence(
         python=python,
-        user=account.name if account else _own_name(),
+        user=account.name if account else ownership.own_name(),
         no_gpu=errand.no_gpu,
         tensorflow_expected=bool(
             errand.python or "tensorflow-import" in errand.wanted or record.role("tensorflow")
@@ -74,28 +71,27 @@ def gather(errand: Errand) -> Evidence:
     # Each probe starts as soon as it can, and what needs no probe is observed while they run.
     with contextlib.ExitStack() as running:
         start = partial(_start, running)
-        nvml = ProbeRun if errand.no_gpu else start(ours, nvml_probe, "nvml", {})
+        nvml = _not_started if errand.no_gpu else start(ours, nvml_probe, "nvml", {})
         interpreter = start(theirs, interpreter_probe, "interpreter", {})
         evidence = replace(_with_system(evidence, errand.wanted), nvml=nvml())
         driver = _start_driver(start, evidence, ours)
         evidence = replace(evidence, interpreter=interpreter())
-        libraries: Result = ProbeRun
+        libraries: Result = _not_started
         if folder := evidence.interpreter.values("interpreter").get("tensorflow"):
-            evidence = _with_wheel(evidence, wheel.observe(folder))
+            installed = wheel.observe(folder)
+            evidence = _with_wheel(evidence, installed)
             libraries = _start_libraries(start, evidence, replace(theirs, timeout=ours.timeout))
+            evidence = _with_compilers(evidence, installed.site_packages)
         evidence = replace(evidence, driver=driver())
         launch, request = _tensorflow_order(evidence, errand, theirs)
-        tensorflow = start(launch, tensorflow_probe, "import", request) if request else ProbeRun
+        tensorflow = start(launch, tensorflow_probe, "import", request) if request else _not_started
         evidence = replace(_with_kernel(evidence), libraries=libraries())
         evidence = replace(evidence, tensorflow=_resumed(tensorflow(), launch, request))
     return _with_sample(evidence, theirs) if "cuda-sample" in errand.wanted else evidence
 
 
-def _own_name() -> str:
-    try:
-        return pwd.getpwuid(os.geteuid()).pw_name
-    except KeyError:
-        return str(os.geteuid())
+def _not_started() -> ProbeRun:
+    return ProbeRun()
 
 
 def _start(
@@ -107,7 +103,7 @@ def _start(
 def _start_driver(start: Start, evidence: Evidence, launch: Launch) -> Result:
     """After NVML, so that CUDA can keep off a GPU that has no room for it."""
     if evidence.nvml.timed_out:
-        return ProbeRun
+        return _not_started
     occupied = [card.bus_id for card in evidence.cards if card.why_busy]
     return start(launch, driver_probe, "libraries", {"no_gpu": evidence.no_gpu, "leave_alone": occupied})
 
@@ -115,10 +111,12 @@ def _start_driver(start: Start, evidence: Evidence, launch: Launch) -> Result:
 def _start_libraries(start: Start, evidence: Evidence, launch: Launch) -> Result:
     """Load those that tell their version, and the others only to learn what is wrong with them."""
     names = [*evidence.cuda_sonames(), *evidence.cudnn_sonames()[:1]]
-    winners = {name: evidence.copies[name][0] for name in names if evidence.copies[name]}
-    if linking.links_cleanly(list(winners.values()), launch):
-        winners = {name: path for name, path in winners.items() if name.startswith(library_probe.VERSIONED)}
-    return start(launch, library_probe, "start", {"libraries": list(winners.items())})
+    winners = [(name, evidence.copies[name][0]) for name in names if evidence.copies[name]]
+    versioned = [(name, path) for name, path in winners if name.startswith(library_probe.VERSIONED)]
+    usual = start(launch, library_probe, "start", {"libraries": versioned})
+    if linking.links_cleanly([path for _, path in winners], launch):
+        return usual
+    return start(launch, library_probe, "start", {"libraries": winners})
 
 
 def _with_system(evidence: Evidence, wanted: Collection[str]) -> Evidence:
@@ -131,7 +129,7 @@ def _with_system(evidence: Evidence, wanted: Collection[str]) -> Evidence:
         trusted_keys=kernel.trusted_keys() if secure_boot else None,
         exposed_packages=upgrades.exposed_driver_packages() if "upgrades" in wanted else None,
         nvcc=toolkit.find_nvcc(evidence.state.role("cuda_toolkit").get("nvcc")),
-        nvcc_on_path=shutil.which("nvcc"),
+        nvcc_on_path=toolkit.nvcc_on_path(),
         host_compiler=toolkit.find_host_compiler(evidence.state.role("gcc").get("compiler")),
     )
 
@@ -149,26 +147,25 @@ def _with_kernel(evidence: Evidence) -> Evidence:
 
 
 def _with_wheel(evidence: Evidence, installed: wheel.Wheel) -> Evidence:
-    """The files that this TensorFlow would find."""
-    evidence, found = replace(evidence, wheel=installed), evidence.interpreter.values("interpreter")
-    folders = loader.search_folders(next(Path(installed.folder).glob("libtensorflow_framework.so*"), None))
-    if Path(found["prefix"], "conda-meta").is_dir():
-        folders.append(f"{found['prefix']}/lib")
-    main, parts = evidence.cudnn_sonames()[:1], evidence.cudnn_sonames()[1:]
-    copies = loader.copies([*evidence.cuda_sonames(), *main], folders)
-    # libcudnn looks for its parts beside itself.
-    beside_main = [str(Path(path).parent) for name in main for path in copies[name][:1]]
-    copies |= loader.copies(parts, [*beside_main, *folders])
-    site_packages = Path(installed.folder).parent
-    ptxas_copies = toolkit.ptxas_copies(found["xla_flags"], str(site_packages))
+    """The libraries that this TensorFlow would find."""
+    evidence, prefix = (
+        replace(evidence, wheel=installed),
+        evidence.interpreter.values("interpreter")["prefix"],
+    )
+    copies = wheel.library_copies(installed, prefix, evidence.cuda_sonames(), evidence.cudnn_sonames())
     missing = [soname for soname, paths in copies.items() if not paths]
+    return replace(evidence, copies=copies, overlooked=wheel.in_nvidias_wheels(installed, missing))
+
+
+def _with_compilers(evidence: Evidence, site_packages: str) -> Evidence:
+    """What XLA would compile kernels with."""
+    xla_flags = evidence.interpreter.values("interpreter")["xla_flags"]
+    ptxas_copies = toolkit.ptxas_copies(xla_flags, site_packages)
     return replace(
         evidence,
-        copies=copies,
-        overlooked=[str(path) for name in missing for path in site_packages.glob(f"nvidia/*/lib/{name}")],
         ptxas=toolkit.cuda_program(ptxas_copies[0]) if ptxas_copies else None,
         ptxas_copies=ptxas_copies,
-        libdevice_copies=toolkit.libdevice_copies(found["xla_flags"], str(site_packages)),
+        libdevice_copies=toolkit.libdevice_copies(xla_flags, site_packages),
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 from dataclasses import dataclass, field
 
@@ -40,7 +39,7 @@ class Kernels:
 
 def observe() -> Kernels:
     return Kernels(
-        running=platform.release(),
+        running=os.uname().release,
         modules={release: _module_on_disk(release) for release in _installed()},
         loaded=parse_loaded(read("/proc/driver/nvidia/version")),
     )

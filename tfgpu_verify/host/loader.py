@@ -28,9 +28,13 @@ def search_folders(opener: Path | None) -> list[str]:
     return [folder for folder in folders if folder and os.access(folder, os.X_OK)]
 
 
-def copies(sonames: Iterable[str], folders: list[str]) -> dict[str, list[str]]:
+def cached() -> list[tuple[str, str]]:
+    """The names and paths in the loader's cache."""
+    return _CACHE_ENTRY.findall(run("ldconfig", "-p").stdout)
+
+
+def copies(sonames: Iterable[str], folders: list[str], cache: list[tuple[str, str]]) -> dict[str, list[str]]:
     """Each library's distinct files, the one that wins first."""
-    cache = _CACHE_ENTRY.findall(run("ldconfig", "-p").stdout)
     found = {}
     for soname in sonames:
         candidates = [

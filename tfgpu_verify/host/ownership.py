@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import os
 import pwd
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from os.path import dirname
 from pathlib import Path
 
 from ..model import Account
@@ -19,36 +21,56 @@ _MOST_LINKS = 40
 
 def account_for(*programs: str) -> Account | None:
     """None if this is not root, or if root alone can change the programs."""
-    return _account(Path(find(program) or program) for program in programs) if os.geteuid() == 0 else None
+    return (
+        _account(Path(find(program) or program).absolute() for program in programs)
+        if os.geteuid() == 0
+        else None
+    )
 
 
 def account_for_python(python: str) -> Account | None:
     """Python also runs what is in its environment, from .pth files to the packages."""
-    return _account(_python_files(Path(python))) if os.geteuid() == 0 else None
+    return _account(_python_files(Path(python).absolute())) if os.geteuid() == 0 else None
 
 
-def _python_files(python: Path) -> Iterator[Path]:
+def own_name() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
+
+
+def _python_files(python: Path) -> Iterator[str | Path]:
     yield python
     prefixes = {python.parent.parent, Path(os.path.realpath(python)).parent.parent}
     for configuration in (python.parent / "pyvenv.cfg", python.parent.parent / "pyvenv.cfg"):
         yield configuration
         with contextlib.suppress(OSError):
             homes = re.findall(r"^home *= *(.+)", configuration.read_text(errors="replace"), re.MULTILINE)
-            prefixes.update(Path(home).parent for home in homes)
+            prefixes.update(Path(home).absolute().parent for home in homes)
     for prefix in prefixes:
-        for folder in (prefix, prefix / "local"):
-            for pattern in ("lib/python3*", "lib/python3*/*-packages", "lib/python3*/*-packages/*"):
-                yield from folder.glob(pattern)
+        for library in (*_entries(prefix / "lib", "python3*"), *_entries(prefix / "local/lib", "python3*")):
+            yield library
+            for packages in _entries(library, "*-packages"):
+                yield from (packages, *_entries(packages, "*"))
 
 
-def _account(paths: Iterable[Path]) -> Account | None:
-    seen: dict[Path, os.stat_result] = {}
+def _entries(folder: str | Path, pattern: str) -> list[str]:
+    try:
+        return [f"{folder}/{name}" for name in fnmatch.filter(os.listdir(folder), pattern)]
+    except OSError:
+        return []
+
+
+def _account(paths: Iterable[str | Path]) -> Account | None:
+    # As strings, since a venv has hundreds of entries and pathlib takes four times as long.
+    seen: dict[str, os.stat_result] = {}
     for path in paths:
-        _walk(path.absolute(), seen, _MOST_LINKS)
+        _walk(str(path), seen, _MOST_LINKS)
     # Nobody else can reach what is in a folder such as /root.
     sealed = {path for path, status in seen.items() if _is_sealed(status)}
-    closed = {folder for folder in {path.parent for path in seen} if _is_within(folder, sealed)}
-    seen = {path: status for path, status in seen.items() if path.parent not in closed}
+    closed = {folder for folder in set(map(dirname, seen)) if _is_within(folder, sealed)}
+    seen = {path: status for path, status in seen.items() if dirname(path) not in closed}
     owners = {status.st_uid for status in seen.values()} - {0}
     shared = [status for path, status in seen.items() if _others_may_write(path, status)]
     if not owners and not shared:
@@ -68,28 +90,29 @@ def _account(paths: Iterable[Path]) -> Account | None:
     return Account(name, uid, _NOBODY, tuple(sorted(needed - {0})), "/nonexistent")
 
 
-def _walk(path: Path, seen: dict[Path, os.stat_result], links_left: int) -> None:
+def _walk(path: str, seen: dict[str, os.stat_result], links_left: int) -> None:
     """Add the path, the folders above it, and the same for each link on the way."""
-    for step in (path, *path.parents):
-        if step in seen:
-            return
+    while path not in seen:
         with contextlib.suppress(OSError):
-            seen[step] = step.lstat()
-            if stat.S_ISLNK(seen[step].st_mode) and links_left:
-                _walk(step.parent / step.readlink(), seen, links_left - 1)
+            seen[path] = os.lstat(path)
+            if stat.S_ISLNK(seen[path].st_mode) and links_left:
+                _walk(str(Path(dirname(path), os.readlink(path))), seen, links_left - 1)
+        if path == dirname(path):
+            return
+        path = dirname(path)
 
 
 def _is_sealed(status: os.stat_result) -> bool:
     return stat.S_ISDIR(status.st_mode) and status.st_uid == 0 and not status.st_mode & 0o011
 
 
-def _is_within(folder: Path, sealed: set[Path]) -> bool:
+def _is_within(folder: str, sealed: set[str]) -> bool:
     """By where the folder really is, since a link in a sealed folder can lead out of it."""
     real = Path(os.path.realpath(folder))
-    return not sealed.isdisjoint((real, *real.parents))
+    return not sealed.isdisjoint(map(str, (real, *real.parents)))
 
 
-def _others_may_write(path: Path, status: os.stat_result) -> bool:
+def _others_may_write(path: str, status: os.stat_result) -> bool:
     mode = status.st_mode
     # In a sticky folder such as /tmp, only its owner can replace an entry.
     if stat.S_ISLNK(mode) or (stat.S_ISDIR(mode) and mode & stat.S_ISVTX):
@@ -99,7 +122,7 @@ def _others_may_write(path: Path, status: os.stat_result) -> bool:
     return bool(mode & stat.S_IWGRP) and (status.st_gid != 0 or _has_acl(path))
 
 
-def _has_acl(path: Path) -> bool:
+def _has_acl(path: str) -> bool:
     try:
         return "system.posix_acl_access" in os.listxattr(path)
     except OSError:

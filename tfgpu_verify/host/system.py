@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import platform
+import os
 import re
 import shutil
 from pathlib import Path
@@ -17,6 +17,8 @@ def os_release() -> dict[str, str]:
     try:
         import distro
     except ImportError:  # A fresh host has the standard library alone.
+        import platform
+
         try:
             return {key.lower(): value for key, value in platform.freedesktop_os_release().items()}
         except OSError:
@@ -29,9 +31,13 @@ def os_id() -> str:
     return f"{release.get('id', 'unknown')}-{release.get('version_id', 'unknown')}"
 
 
+def host_name() -> str:
+    return os.uname().nodename
+
+
 def outer_system() -> str | None:
     """What owns the driver when this system does not: "wsl" or "container"."""
-    if "microsoft" in platform.release().lower():
+    if "microsoft" in os.uname().release.lower():
         return "wsl"
     marked = any(map(exists, ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")))
     by_init = re.search(r"(^|\0)(container|KUBERNETES_SERVICE_HOST)=", read("/proc/1/environ"))

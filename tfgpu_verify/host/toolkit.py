@@ -25,8 +25,12 @@ def cuda_program(path: str) -> Program:
     return Program(path, version[1] if version else None)
 
 
+def nvcc_on_path() -> str | None:
+    return shutil.which("nvcc")
+
+
 def find_nvcc(recorded: str | None) -> Program | None:
-    path = recorded or shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    path = recorded or nvcc_on_path() or shutil.which("/usr/local/cuda/bin/nvcc")
     return cuda_program(path) if path else None
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import venv
+from . import loader, venv
 from .access import exists, read
 
 _DISTRIBUTIONS = ("tensorflow-gpu", "tensorflow", "tensorflow-cpu", "tf-nightly", "tf-nightly-cpu")
@@ -21,6 +21,10 @@ class Wheel:
     cudnn_major: str | None
     capabilities: tuple[tuple[int, int], ...]
     is_published: bool = True
+
+    @property
+    def site_packages(self) -> str:
+        return str(Path(self.folder).parent)
 
 
 def observe(package_folder: str) -> Wheel:
@@ -51,3 +55,19 @@ def observe(package_folder: str) -> Wheel:
         is_published="manylinux"
         in read(f"{site_packages}/{name.replace('-', '_')}-{version}.dist-info/WHEEL"),
     )
+
+
+def library_copies(wheel: Wheel, prefix: str, cuda: list[str], cudnn: list[str]) -> dict[str, list[str]]:
+    """The files that it would find for CUDA's libraries and cuDNN's, of which the main one comes first."""
+    folders = loader.search_folders(next(Path(wheel.folder).glob("libtensorflow_framework.so*"), None))
+    if Path(prefix, "conda-meta").is_dir():
+        folders.append(f"{prefix}/lib")
+    main, parts, cache = cudnn[:1], cudnn[1:], loader.cached()
+    copies = loader.copies([*cuda, *main], folders, cache)
+    # libcudnn looks for its parts beside itself.
+    beside_main = [str(Path(path).parent) for name in main for path in copies[name][:1]]
+    return copies | loader.copies(parts, [*beside_main, *folders], cache)
+
+
+def in_nvidias_wheels(wheel: Wheel, sonames: list[str]) -> list[str]:
+    return [str(path) for name in sonames for path in Path(wheel.site_packages).glob(f"nvidia/*/lib/{name}")]

@@ -2,10 +2,8 @@
 
 import ctypes
 import os
-from functools import partial
-from typing import Any
 
-from .recorder import Measurements, measure, request
+from .recorder import Measurements, measure
 
 _ROUND_TRIP_BYTES = 1 << 20
 _MULTIPROCESSORS, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 16, 75, 76
@@ -15,7 +13,7 @@ class CudaError(Exception):
     pass
 
 
-def _call(function: str, *arguments: Any) -> None:
+def _call(function: str, *arguments: object) -> None:
     cuda = ctypes.CDLL("libcuda.so.1")
     code = getattr(cuda, function)(*arguments)
     if code:
@@ -24,7 +22,7 @@ def _call(function: str, *arguments: Any) -> None:
         raise CudaError("{} returned {} ({})".format(function, code, (name.value or b"").decode()))
 
 
-def _integer(function: str, *arguments: Any) -> int:
+def _integer(function: str, *arguments: object) -> int:
     result = ctypes.c_int()
     _call(function, ctypes.byref(result), *arguments)
     return result.value
@@ -87,14 +85,10 @@ def round_trip(index: int) -> Measurements:
     return {"intact": received.raw == sent, "free_mib": free.value >> 20}
 
 
-def main() -> None:
-    if not measure("libraries", libraries) or request()["no_gpu"]:
+def main(request: Measurements) -> None:
+    if not measure("libraries", libraries) or request["no_gpu"]:
         return
     started = measure("init", initialise)
     for gpu in started["gpus"] if started else []:
-        if gpu["bus_id"] not in request()["leave_alone"]:
-            measure("memory", partial(round_trip, gpu["gpu"]), gpu["gpu"])
-
-
-if __name__ == "__main__":
-    main()
+        if gpu["bus_id"] not in request["leave_alone"]:
+            measure("memory", round_trip, gpu["gpu"], gpu=gpu["gpu"])

@@ -21,5 +21,5 @@ def describe() -> Measurements:
     }
 
 
-if __name__ == "__main__":
+def main(_request: Measurements) -> None:
     measure("interpreter", describe)

@@ -1,9 +1,8 @@
 """Load CUDA's libraries by path, which shows what a listing cannot: damage and missing dependencies."""
 
 import ctypes
-from functools import partial
 
-from .recorder import Measurements, measure, request
+from .recorder import Measurements, measure
 
 _CUDNN, _RUNTIME = VERSIONED = ("libcudnn.so", "libcudart.so")
 
@@ -25,7 +24,7 @@ def _cudnn_property(library: ctypes.CDLL, index: int) -> int:
     return value.value
 
 
-if __name__ == "__main__":
+def main(request: Measurements) -> None:
     measure("start", dict)
-    for name, file in request()["libraries"]:
-        measure(name, partial(load, name, file))
+    for name, file in request["libraries"]:
+        measure(name, load, name, file)

@@ -1,9 +1,12 @@
 """Ask NVML about each GPU's health and occupants. Unlike CUDA, it takes nothing from a GPU."""
 
 import ctypes
-from typing import Any, List, Optional
 
 from .recorder import Measurements, measure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Optional
 
 _NO_PERMISSION, _INSUFFICIENT_SIZE = 4, 7
 _UNCORRECTED, _SINCE_BOOT = 1, 0
@@ -15,13 +18,13 @@ def _library() -> ctypes.CDLL:
     return ctypes.CDLL("libnvidia-ml.so.1")
 
 
-def _ask(function: str, *arguments: Any) -> Optional[int]:
+def _ask(function: str, *arguments: object) -> "Optional[int]":
     """The call's result code; None if this driver is too old to have it."""
     call = getattr(_library(), function, None)
     return int(call(*arguments)) if call else None
 
 
-def _word(function: str, device: Any, index: int = 0, *more: Any) -> Optional[int]:
+def _word(function: str, device: object, index: int = 0, *more: object) -> "Optional[int]":
     """One unsigned field of the answer; None where the GPU does not support the question."""
     words = _Words()
     return int(words[index]) if _ask(function, device, words, *more) == 0 else None
@@ -49,7 +52,7 @@ def _describe(index: int) -> Measurements:
     memory, ecc_errors = (ctypes.c_ulonglong * 3)(), ctypes.c_ulonglong()
     has_memory = _ask("nvmlDeviceGetMemoryInfo", device, memory) == 0
     _ask("nvmlDeviceGetTotalEccErrors", device, _UNCORRECTED, _SINCE_BOOT, ctypes.byref(ecc_errors))
-    domain_bus_device: List[int] = list(pci)[4:7]
+    domain_bus_device = list(pci)[4:7]
     return {
         "index": index,
         "code": 0,
@@ -66,7 +69,7 @@ def _describe(index: int) -> Measurements:
     }
 
 
-def _process_count(device: Any) -> Optional[int]:
+def _process_count(device: object) -> "Optional[int]":
     for suffix in ("_v3", "_v2", ""):
         count = ctypes.c_uint(0)
         code = _ask("nvmlDeviceGetComputeRunningProcesses" + suffix, device, ctypes.byref(count), None)
@@ -77,5 +80,5 @@ def _process_count(device: Any) -> Optional[int]:
     return 0
 
 
-if __name__ == "__main__":
+def main(_request: Measurements) -> None:
     measure("nvml", start)

@@ -19,11 +19,14 @@ from .child import Child, Ending
 
 StepKey = tuple[str, int | None]
 Progress = Callable[[str], None]
-# The alarm ends a hung probe even if the gate itself was killed.
-_LAUNCHER = """import runpy, signal, sys
-signal.alarm({alarm})
-sys.path.insert(0, {folder!r})
-runpy.run_module("tfgpu_probes.{module}", run_name="__main__")
+# The alarm ends a hung probe even if the gate itself was killed; `signal` is slow to import.
+# Nothing is unloaded, which takes TensorFlow a second and can crash it.
+_LAUNCHER = """import _signal, os, sys
+_signal.alarm({alarm})
+sys.path.insert(0, {folder!a})
+from tfgpu_probes.{module} import main
+main({request!a})
+os._exit(0)
 """
 _LONGEST_ALARM = 2**31 - 1
 
@@ -104,8 +107,8 @@ def probing(
         sources.copy_probe(module, folder / "tfgpu_probes")
         events = stack.enter_context(answer_file(folder / "events", launch.account))
         alarm = min(_LONGEST_ALARM, int(launch.timeout) + 60)
-        launcher = _LAUNCHER.format(alarm=alarm, folder=str(folder), module=module)
-        command = [*launch.interpreter, "-B", "-c", launcher, str(folder / "events"), json.dumps(request)]
+        launcher = _LAUNCHER.format(alarm=alarm, folder=str(folder), module=module, request=request)
+        command = [*launch.interpreter, "-B", "-c", launcher, str(folder / "events")]
         variables = {**_anchored_paths(), **launch.variables}
         # In an empty folder, so that a tensorflow.py where the user stands is not imported.
         child = Child(command, folder / "scratch", launch.timeout, launch.account, variables)

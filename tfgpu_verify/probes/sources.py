@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-import re
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 _PROBES = __name__.rpartition(".")[0]
+# What each probe imports besides the recorder.
+_MODULES = {"usage_probe": ["nvml_probe"]}
+_PACKAGES = {"tensorflow_probe": ["workloads"]}
 
 
 def copy_probe(name: str, target: Path) -> None:
-    """The probe, and the modules and packages beside it that it imports."""
-    folder = resources.files(_PROBES)
-    target.mkdir()
-    target.chmod(0o755)
-    names = ["__init__", name]
-    for module in names:
-        if folder.joinpath(module).is_dir():
-            _copy(folder.joinpath(module), target / module)
-        else:
-            source = of_probe(f"{module}.py")
-            write_readable(target / f"{module}.py", source)
-            names += set(re.findall(r"^ *from \.(\w+)", source.decode(), re.MULTILINE)) - set(names)
+    _make_readable_folder(target)
+    for module in ("__init__", "recorder", name, *_MODULES.get(name, ())):
+        write_readable(target / f"{module}.py", of_probe(f"{module}.py"))
+    for package in _PACKAGES.get(name, ()):
+        _copy(_folder_of(_PROBES) / package, target / package)
 
 
 def copy_package(target: Path) -> None:
-    _copy(resources.files(_PROBES.rpartition(".")[0]), target)
+    _copy(_folder_of(_PROBES.rpartition(".")[0]), target)
 
 
 def of_probe(name: str) -> bytes:
-    return resources.files(_PROBES).joinpath(name).read_bytes()
+    loader: Any = __spec__.loader
+    return bytes(loader.get_data(str(Path(__file__).with_name(name))))
 
 
 def write_readable(path: Path, content: bytes) -> None:
@@ -39,9 +34,19 @@ def write_readable(path: Path, content: bytes) -> None:
     path.chmod(0o644)
 
 
+def _make_readable_folder(path: Path) -> None:
+    path.mkdir()
+    path.chmod(0o755)
+
+
+def _folder_of(package: str) -> Any:
+    from importlib import resources  # Late, since level host can do without it.
+
+    return resources.files(package)
+
+
 def _copy(source: Any, target: Path) -> None:
-    target.mkdir()
-    target.chmod(0o755)
+    _make_readable_folder(target)
     for entry in source.iterdir():
         if entry.is_dir() and entry.name != "__pycache__":
             _copy(entry, target / entry.name)

@@ -2,10 +2,9 @@
 
 import os
 import re
-from functools import partial
 from typing import Any, List
 
-from .recorder import Measurements, measure, request
+from .recorder import Measurements, measure
 
 PROOF = ("matmul", "training")
 # In this order. Those that can abort the process come late.
@@ -39,13 +38,13 @@ def physical_devices() -> Measurements:
     return {"count": count, "mapped": mapped}
 
 
-def logical_devices() -> Measurements:
+def logical_devices(shown: List[Measurements]) -> Measurements:
     from tensorflow.python.client import device_lib
 
     from .workloads.graphs import config
 
     devices = device_lib.list_local_devices(config())
-    unmatched, gpus = list(request()["gpus"]), []
+    unmatched, gpus = list(shown), []
     # XLA_GPU is listed even when CUDA's libraries are missing.
     for device in (device for device in devices if device.device_type == "GPU"):
         # TensorFlow numbers the GPUs that it accepts afresh, so they are told apart by their bus.
@@ -73,29 +72,23 @@ def _workload(name: str, target: Any) -> Measurements:
     return measured
 
 
-def _run_all(listed: List[Measurements]) -> None:
+def _run_all(workloads: List[Any], listed: List[Measurements]) -> None:
     devices = {gpu["gpu"]: gpu["device"] for gpu in listed}
-    for name, gpu in request()["workloads"]:
+    for name, gpu in workloads:
         if name == ALL_REDUCE and len(devices) > 1:
-            measure(name, partial(_workload, name, list(devices.values())))
+            measure(name, _workload, name, list(devices.values()))
         elif gpu in devices:
-            measured = measure(name, partial(_workload, name, devices[gpu]), gpu)
+            measured = measure(name, _workload, name, devices[gpu], gpu=gpu)
             if name in PROOF and not measured:  # What follows would fail too, or hang.
                 del devices[gpu]
 
 
-def main() -> None:
-    wanted = request()
+def main(request: Measurements) -> None:
     if not measure("import", import_tensorflow):
         return
-    if wanted["no_gpu"]:
-        measure("cpu-matmul", partial(_workload, "matmul", "/device:CPU:0"))
-    elif wanted["gpus"] and measure("physical", physical_devices):
+    if request["no_gpu"]:
+        measure("cpu-matmul", _workload, "matmul", "/device:CPU:0")
+    elif request["gpus"] and measure("physical", physical_devices):
         # After a failed start, the next op can hang for good.
-        listed = measure("logical", logical_devices)
-        _run_all(listed["gpus"] if listed else [])
-
-
-if __name__ == "__main__":
-    main()
-    os._exit(0)  # TensorFlow takes a second to unload, and can crash doing so.
+        listed = measure("logical", logical_devices, request["gpus"])
+        _run_all(request["workloads"], listed["gpus"] if listed else [])

@@ -5,15 +5,15 @@ import time
 from typing import List
 
 from .nvml_probe import start
-from .recorder import Measurements, measure, request
+from .recorder import Measurements, measure
 
 _INTERVAL = 0.25
 
 
-def sample() -> Measurements:
+def sample(stop_file: str, parent: int) -> Measurements:
     totals: List[Measurements] = []
     while True:
-        is_last = os.path.exists(request()["stop_file"]) or os.getppid() != request()["parent"]
+        is_last = os.path.exists(stop_file) or os.getppid() != parent
         gpus = start().get("gpus", [])
         totals = totals or [{"samples": 0, "sum": 0, "peak": 0, "peak_used_mib": 0} for _ in gpus]
         for index, gpu in enumerate(gpus[: len(totals)]):
@@ -30,5 +30,5 @@ def sample() -> Measurements:
         time.sleep(_INTERVAL)
 
 
-if __name__ == "__main__":
-    measure("usage", sample)
+def main(request: Measurements) -> None:
+    measure("usage", sample, request["stop_file"], request["parent"])
