@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tfgpu_verify import portable
+
 from .timing import Measure, lab, measure, print_beside_first, with_memory
 
 OTHER_TOOLS = ("cuda-doctor==0.2.0", "env-doctor==0.3.5")
@@ -25,7 +27,6 @@ def side_by_side(commands: dict[str, list[str]], runs: int) -> dict[str, list[Me
             "HOME": home,
             "PATH": f"{simulator}/driver:{os.environ['PATH']}",
             "LD_LIBRARY_PATH": f"{simulator}/driver:{simulator}/runtime",
-            "PYTHONPATH": str(Path(__file__).parents[1]),
         }
         for _ in range(1 + runs):
             for name, command in commands.items():
@@ -35,22 +36,35 @@ def side_by_side(commands: dict[str, list[str]], runs: int) -> dict[str, list[Me
     return {name: rows[1:] for name, rows in results.items()}  # The first round warms the caches.
 
 
-def main(runs: int = 9) -> None:
+def installed_gate(folder: Path) -> list[str]:
+    """The command as the roles install it, for this Python."""
+    (folder / "source").write_bytes(portable.zipapp())
+    portable.install(str(folder / "source"), str(folder / "tfgpu-verify"))
+    return [sys.executable, "-IS", str(folder / "tfgpu-verify")]
+
+
+def compare(installed: list[str], runs: int) -> None:
     python = str(lab("wheels").tensorflow_venv() / "bin/python")
     others = lab("wheels").make_venv("other-tools", OTHER_TOOLS)
-    gate = [sys.executable, "-m", "tfgpu_verify", f"--python={python}"]
+    gate = [*installed, f"--python={python}"]
     at_host = {
         "cuda-doctor": [f"{others}/bin/cuda-doctor"],
         "env-doctor check": [f"{others}/bin/env-doctor", "check"],
         "tfgpu-verify --level host": [*gate, "--level=host"],
     }
     *rivals, ours = with_memory(side_by_side(at_host, runs)).items()
-    print_beside_first(dict([*sorted(rivals, key=lambda rival: statistics.median(rival[1])), ours]))
+    faster_first = sorted(rivals, key=lambda rival: statistics.median(rival[1]))
+    print_beside_first(dict([*faster_first, ours]))
     at_quick = {
         "import and list devices": [python, "-c", BARE_IMPORT],
         "tfgpu-verify --level quick": [*gate, "--level=quick", "--require-proof"],
     }
     print_beside_first(with_memory(side_by_side(at_quick, runs)))
+
+
+def main(runs: int = 9) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        compare(installed_gate(Path(folder)), runs)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import sys
 import tempfile
@@ -56,7 +57,7 @@ def print_profile(folder: Path, runs: int) -> None:
     seconds: dict[str, float] = {}
     calls: Counter[str] = Counter()
     for case in (case for file in folder.iterdir() for case in ElementTree.parse(file).iter("testcase")):
-        task = case.attrib["name"].rpartition(" : ")[2].partition("=")[0]
+        task = re.sub(r" \w+=.*", "", case.attrib["name"].rpartition(" : ")[2], flags=re.DOTALL)
         seconds[task] = seconds.get(task, 0) + float(case.attrib["time"])
         calls[task] += 1
     print("| Task | Times | Seconds in all |\n|---|---|---|")

@@ -3,6 +3,12 @@
   hosts: all
   become: true
   gather_facts: false
+  pre_tasks:
+    - name: Check that the gate can pass
+      ansible.builtin.import_role:
+        name: tfgpu.stack.common
+        tasks_from: provable
+      tags: [verify]
   roles:
     - tfgpu.stack.preflight
     - tfgpu.stack.nvidia_repo

@@ -101,10 +101,14 @@ def configure(checkout: Path, recipe: Recipe, bazel: str, folder: Path) -> tuple
 
 
 def main(arguments: list[str]) -> int:
-    checkout = Path(arguments[0]).resolve() if len(arguments) == 1 else None
+    usage = f"{__doc__}\nName a checkout of {dotted(builds.FIRST_BUILDABLE)} or later."
+    if len(arguments) != 1:
+        print(usage, file=sys.stderr)
+        return 2
+    checkout = Path(arguments[0]).resolve()
     series, bazel = observed.tensorflow_series(str(checkout)), observed.bazel_version(str(checkout))
-    if not (checkout and series and bazel) or numbers(series) < builds.FIRST_BUILDABLE:
-        print(f"{__doc__}\nName a checkout of {dotted(builds.FIRST_BUILDABLE)} or later.", file=sys.stderr)
+    if not (series and bazel) or numbers(series) < builds.FIRST_BUILDABLE:
+        print(usage, file=sys.stderr)
         return 2
     with tempfile.TemporaryDirectory() as folder:
         problems, written = configure(checkout, recipe_for(series), bazel, Path(folder))

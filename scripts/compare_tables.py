@@ -1,6 +1,6 @@
 """Say where the tables disagree with an installed TensorFlow: python -m scripts.compare_tables SITE_PACKAGES
 
-To get the newest wheel: uv pip install --no-deps --target SITE_PACKAGES tensorflow
+To get the newest wheel: pip install --no-deps --target SITE_PACKAGES tensorflow
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Write docs/variables.md, stacks.md and causes.md: python -m scripts.generate_reference [--check]"""
+"""Write the generated pages of docs/: python -m scripts.generate_reference [--check]"""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from pathlib import Path
 import yaml
 
 from tfgpu_verify.causes import CAUSES
+from tfgpu_verify.checks.descriptions import DESCRIPTIONS
+from tfgpu_verify.checks.registry import CHECKS
 from tfgpu_verify.host.machine import Machine
 from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.logs.messages import NOISE
@@ -41,6 +43,7 @@ Set them in the inventory, or with `-e`: `./install.sh -e tfgpu_tensorflow_versi
   [stacks.md](stacks.md) shows.
 - Quote versions in YAML, and in an INI inventory write `'"2.20"'`. A bare `2.20` is the number 2.2, and is refused.
 - Every role plans from all of the variables, so set them for the play or the host, not for one role.
+- The verify and rolling playbooks have a few more, in [fleets.md](fleets.md).
 """
 
 STACKS = """\
@@ -59,6 +62,13 @@ A series gets its last patch. Releases before 2.5 need a CUDA that no supported 
 tables gets a warning and a best effort.
 """
 
+CHECKS_INTRO = """\
+# Checks
+
+In the order that [the gate](gate.md) reports them. A level includes those before it, and a check is skipped when
+one that it needs has failed. `tfgpu-verify --list` prints the same.
+"""
+
 CAUSES_INTRO = """\
 # Causes
 
@@ -72,6 +82,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def as_code(default: object) -> str:
+    return "none" if default == "" else "`{}`".format(json.dumps(default).strip('"'))
+
+
 def variables_page() -> str:
     options = {}
     for spec in sorted(
@@ -79,8 +93,7 @@ def variables_page() -> str:
     ):
         options.update(yaml.safe_load(spec.read_text())["argument_specs"]["main"]["options"])
     rows = (
-        (f"`{name}`", "`{}`".format(json.dumps(option["default"]).strip('"')), option["description"])
-        for name, option in options.items()
+        (f"`{name}`", as_code(option["default"]), option["description"]) for name, option in options.items()
     )
     return "\n".join([NOTICE, VARIABLES, table(("Variable", "Default", "Meaning"), rows)])
 
@@ -128,6 +141,14 @@ def prose(text: str) -> str:
     return re.sub(r"`[^`]*`|([*<])", lambda found: f"\\{found[1]}" if found[1] else found[0], text)
 
 
+def checks_page() -> str:
+    rows = (
+        (f"`{name}`", check.level, prose(DESCRIPTIONS[name]), ", ".join(check.needs))
+        for name, check in CHECKS.items()
+    )
+    return "\n".join([NOTICE, CHECKS_INTRO, table(("Check", "Level", "Passes when", "Needs"), rows)])
+
+
 def cause_section(cause: str) -> str:
     page = page_of(cause)
     roots = ", ".join(f"[{root}](#{root})" for root in page.follows)
@@ -150,7 +171,14 @@ def causes_page() -> str:
 
 
 def main() -> None:
-    pages = {"variables.md": variables_page(), "stacks.md": stacks_page(), "causes.md": causes_page()}
+    if sys.argv[1:] not in ([], ["--check"]):
+        sys.exit(__doc__)
+    pages = {
+        "variables.md": variables_page(),
+        "stacks.md": stacks_page(),
+        "checks.md": checks_page(),
+        "causes.md": causes_page(),
+    }
     for name, text in pages.items():
         path = ROOT / "docs" / name
         if "--check" not in sys.argv:

@@ -9,10 +9,11 @@ from collections.abc import Callable, Collection
 from .checks import registry
 from .checks.evidence import Evidence
 from .checks.expectations import Expectations
-from .gathering import DEFAULT_TIMEOUT, Errand, gather
+from .gathering import Errand, gather
 from .host import system
-from .model import InputError, Json, Report
+from .model import TIME_FORMAT, InputError, Json, Report
 from .probes import login
+from .tensorflow_run import DEFAULT_TIMEOUT
 
 __all__ = ["DEFAULT_LEVEL", "DEFAULT_TIMEOUT", "check"]
 
@@ -63,7 +64,7 @@ def check(
         no_gpu=no_gpu,
         require_proof=require_proof,
         host=system.host_name(),
-        time=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        time=time.strftime(TIME_FORMAT, time.gmtime()),
         python=evidence.python,
         user=evidence.user,
         versions=_versions(evidence),
@@ -72,16 +73,13 @@ def check(
 
 
 def _versions(evidence: Evidence) -> dict[str, str]:
-    def of_library(sonames: list[str]) -> str | None:
-        return evidence.libraries.values(sonames[0]).get("version") if sonames else None
-
     module = evidence.kernels.loaded or evidence.kernels.driver
     found = {
         "driver": evidence.nvml.values("nvml").get("driver") or (module.version if module else None),
         "toolkit": evidence.nvcc.version if evidence.nvcc else None,
         "gcc": evidence.host_compiler.version if evidence.host_compiler else None,
-        "cuda": of_library(evidence.cuda_sonames()),
-        "cudnn": of_library(evidence.cudnn_sonames()),
+        "cuda": evidence.library_version(evidence.cuda_sonames()),
+        "cudnn": evidence.library_version(evidence.cudnn_sonames()),
         "python": evidence.interpreter.values("interpreter").get("version"),
         "tensorflow": evidence.tensorflow_version,
     }

@@ -3,11 +3,28 @@
 from __future__ import annotations
 
 import io
+import os
+import py_compile
+import tempfile
 import zipfile
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 _PACKAGE = "tfgpu_verify"
 _CONTROLLER_ONLY = ("pytest_plugin.py", "remote.py", "suite/", "reports/fleet/page.py")
+_FIRST_LINE = b"#!/usr/bin/python3 -IS\n"
+# Collecting what was imported, and unloading it at the end, would take a twentieth of level host.
+_MAIN = f"""\
+import gc, os, sys
+gc.disable()
+from {_PACKAGE}.cli import main
+gc.freeze()
+gc.enable()
+status = main()
+sys.stdout.flush()
+os._exit(status)
+"""
+_MODE = 0o755
 
 
 def zipapp() -> bytes:
@@ -19,10 +36,58 @@ def zipapp() -> bytes:
         for name in names
         if not name.startswith(_CONTROLLER_ONLY)
     }
-    sources["__main__.py"] = f"import {_PACKAGE}.__main__\n".encode()
+    return _packed(sources | {"__main__.py": _MAIN.encode()})
+
+
+def install(source: str, command: str) -> bool:
+    """Write that zip as `command`, with this Python's bytecode added. Return whether it had to.
+
+    Python keeps no bytecode for a zip, and compiling takes as long as level host. Another Python
+    ignores the bytecode, and uses the sources beside it.
+    """
+    sources, target = _unpacked(Path(source)), Path(command)
+    if _is_current(target, sources):
+        return False
+    packed = _packed(sources | {f"{name}c": _compiled(name, text) for name, text in sources.items()})
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tfgpu-") as folder:
+        new = Path(folder, target.name)
+        new.write_bytes(packed)
+        new.chmod(_MODE)
+        new.replace(target)
+    return True
+
+
+def _is_current(command: Path, sources: dict[str, bytes]) -> bool:
+    try:
+        held, status = _unpacked(command), command.lstat()
+    except (OSError, zipfile.BadZipFile):
+        return False
+    return (
+        (status.st_mode & 0o7777, status.st_uid) == (_MODE, os.geteuid())
+        and command.read_bytes().startswith(_FIRST_LINE)
+        and {name: text for name, text in held.items() if not name.endswith(".pyc")} == sources
+        and all(held.get(f"{name}c", b"").startswith(MAGIC_NUMBER) for name in sources)
+    )
+
+
+def _compiled(name: str, source: bytes) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        text, code = Path(folder, "source.py"), Path(folder, "source.pyc")
+        text.write_bytes(source)
+        unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+        py_compile.compile(str(text), str(code), name, doraise=True, invalidation_mode=unchecked)
+        return code.read_bytes()
+
+
+def _packed(files: dict[str, bytes]) -> bytes:
     archive = io.BytesIO()
-    archive.write(b"#!/usr/bin/python3 -I\n")
+    archive.write(_FIRST_LINE)
     with zipfile.ZipFile(archive, "a") as contents:
-        for name, source in sources.items():
-            contents.writestr(zipfile.ZipInfo(name), source)
+        for name, content in files.items():
+            contents.writestr(zipfile.ZipInfo(name), content)
     return archive.getvalue()
+
+
+def _unpacked(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as contents:
+        return {name: contents.read(name) for name in contents.namelist()}

@@ -21,6 +21,12 @@
   loop: "{{ query('ansible.builtin.varnames', '^tfgpu_rolling_(drain|return)_tasks$') }}"
   when: lookup('ansible.builtin.vars', item) | realpath is not file
 
+- name: Check that the gate can pass
+  ansible.builtin.import_role:
+    name: tfgpu.stack.common
+    tasks_from: provable
+  tags: [verify]
+
 - name: Plan
   ansible.builtin.include_role:
     name: tfgpu.stack.common

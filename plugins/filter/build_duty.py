@@ -32,22 +32,21 @@ _value:
   type: dict
 """
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
+from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.host.access import is_writable
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.host.builds import built_wheels
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.work.build_duty import duty
 
 
 def build_duty(offers: Iterable[tuple[str, Any]], host: str, cache: str) -> Any:
     answer = duty(host, {name: offer for name, offer in offers if offer}, built_wheels(cache))
-    nearest = next(folder for folder in (Path(cache), *Path(cache).parents) if os.path.lexists(folder))
     # Better said now than after hours of building.
-    if answer["gives"] and not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise AnsibleFilterError(f"tfgpu_build_cache: {nearest} is not a folder that you can write to")
+    if answer["gives"] and not is_writable(Path(cache)):
+        raise AnsibleFilterError(f"tfgpu_build_cache: {cache} is not a folder that you can write to")
     return answer
 
 

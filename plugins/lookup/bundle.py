@@ -38,6 +38,7 @@ from typing import Any
 
 from ansible import constants
 from ansible.plugins.lookup import LookupBase
+from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.host.access import is_writable
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.model import Refusal
 from ansible_collections.tfgpu.stack.plugins.module_utils.tfgpu_verify.work.bundle import folder, manifest
 
@@ -54,7 +55,7 @@ def _open(term: Any, pinned: str) -> dict[str, Any]:
         return {"vacant": False, "problem": "tfgpu_bundle_sha256: not valid; use all 64 hexadecimal digits"}
     try:
         path = Path(term).expanduser().absolute()
-        answer = {"vacant": folder.is_vacant(path), "writable": folder.is_writable(path)}
+        answer = {"vacant": folder.is_vacant(path), "writable": is_writable(path)}
     except (OSError, RuntimeError) as error:
         return {"vacant": False, "problem": f"tfgpu_bundle: {term} cannot be reached ({error})"}
     answer |= {"folder": str(path), "index": str(path / manifest.INDEX)}

@@ -82,7 +82,7 @@ def test_uninstall_leaves_the_host_as_it_was():
         installed = system_files(host)
         assert "libcudnn9-cuda-12" in play(host, "--check", playbook=UNINSTALL).succeeded().text
         assert system_files(host) == installed
-        play(host, playbook=UNINSTALL).succeeded()
+        play(host, playbook=UNINSTALL, tfgpu_monitor_state="present").succeeded()
         assert settings(host) == fresh
         assert play(host, playbook=UNINSTALL).succeeded().changed == 0
 

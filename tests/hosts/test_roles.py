@@ -36,6 +36,7 @@ def untouched():
             {"tfgpu_verify_level": "fast"},
             "tfgpu_verify_level: 'fast' is not valid; use one of: host, quick, full",
         ),
+        ({"tfgpu_verify_level": "host"}, "'host' runs no TensorFlow"),
         (
             {"tfgpu_allow_reboot": "maybe"},
             "tfgpu_allow_reboot: 'maybe' is not valid; use one of: true, false",

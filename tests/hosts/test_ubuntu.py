@@ -45,7 +45,7 @@ def test_the_first_run_ends_with_proof(journey):
     assert "source /opt/tfgpu/venv/bin/activate" in first_run.text
 
 
-def test_a_second_run_changes_nothing_in_four_module_calls_and_fetches_nothing(host):
+def test_a_second_run_changes_nothing_in_five_module_calls_and_fetches_nothing(host):
     tripwire = "/etc/apt/apt.conf.d/99tripwire"
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         host.write(tripwire, f'Acquire::http::Proxy "http://127.0.0.1:{proxy.getsockname()[1]}";\n')
@@ -55,7 +55,7 @@ def test_a_second_run_changes_nothing_in_four_module_calls_and_fetches_nothing(h
         assert select.select([proxy], [], [], 0)[0] == []
     host.run(f"rm {tripwire}", root=True)
     modules = re.findall(r"Using module file \S*/(\w+)\.py", run.output)
-    assert modules == ["tfgpu_plan", "stat", "file", "tfgpu_verify"]
+    assert modules == ["tfgpu_plan", "stat", "file", "command", "tfgpu_verify"]
 
 
 def test_check_mode_runs_the_gate_once_nothing_is_pending(host):

@@ -6,7 +6,17 @@ import pytest
 
 from tests.lab.hosts import GTX_1080, debian_host, small_host, ubuntu_host
 from tests.lab.inspection import holds, loaded, module_of, packages, system_files
-from tests.lab.playbooks import UNINSTALL, WITHOUT_TENSORFLOW, driver, finding, gate, install, play, stops
+from tests.lab.playbooks import (
+    UNINSTALL,
+    WITHOUT_TENSORFLOW,
+    driver,
+    finding,
+    gate,
+    install,
+    play,
+    play_own,
+    stops,
+)
 from tests.lab.ubuntu.editions import LATER_KERNEL
 from tests.lab.untidy import apt, running
 from tfgpu_verify.work.driver_files import KERNELS_COMPILER
@@ -25,6 +35,17 @@ LOCK = "lock = open('{}', 'a'); fcntl.lockf(lock, fcntl.LOCK_EX)"
 def test_the_holder_of_a_lock_is_named_and_left_alone(path):
     with small_host() as host, running(host, LOCK.format(path)) as holder:
         stops(host, f"apt-locked: python3 (process {holder}) holds {path}", tfgpu_apt_lock_timeout=1)
+
+
+@slow
+def test_a_lock_that_is_taken_after_the_last_look_is_named():
+    steps = [
+        {"ansible.builtin.include_role": {"name": "tfgpu.stack.common", "tasks_from": name}}
+        for name in ("observe", "apt_get")
+    ]
+    with small_host() as host, running(host, LOCK.format("/var/lib/dpkg/lock-frontend")):
+        body = {"vars": {"__tfgpu_words": ["install", "gcc"]}, "tasks": steps}
+        play_own(host, body, tfgpu_apt_lock_timeout=5).failed_with("apt-locked:")
 
 
 @slow

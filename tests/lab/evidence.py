@@ -6,7 +6,7 @@ from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.host.toolkit import Program
 from tfgpu_verify.host.wheel import Wheel
-from tfgpu_verify.probes.runner import ProbeRun, Step
+from tfgpu_verify.probes.results import ProbeRun, Step
 
 BUS, OTHER_BUS = "0000:3b:00.0", "0000:5e:00.0"
 MODULE = Module("580.126.20", "open", "host Secure Boot Module Signature key")

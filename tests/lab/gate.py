@@ -10,7 +10,7 @@ from tests.lab.simulated_gpu import build
 from tests.lab.wheels import tensorflow_venv
 from tfgpu_verify.checks import workloads
 from tfgpu_verify.checks.evidence import Evidence
-from tfgpu_verify.probes.runner import ProbeRun, Step
+from tfgpu_verify.probes.results import ProbeRun, Step
 
 COMMAND = (sys.executable, "-m", "tfgpu_verify")
 

@@ -16,7 +16,7 @@ from tfgpu_verify.model import InputError
 from tfgpu_verify.reports.plan import plan_text
 from tfgpu_verify.stack import releases
 from tfgpu_verify.stack.platforms import PLATFORMS
-from tfgpu_verify.work import removal, tensorflow, toolchain
+from tfgpu_verify.work import cuda_env, cudnn, removal, tensorflow, toolchain
 from tfgpu_verify.work.settings import Settings, parse_settings
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -125,7 +125,7 @@ def test_a_recorded_archive_stays_until_the_packages_are_asked_for():
 def test_selecting_another_toolkit_leaves_tensorflow_its_libraries():
     moved = context(provisioned(**OLD), toolkit_version="12.9")
     assert outline(moved.stack) == ["12.9 nvidia", "10.0 runfile", "7.6.5 archive", "1.15.5 wheels"]
-    assert toolchain.cuda_env(moved).files["/etc/ld.so.conf.d/000-tfgpu-cuda.conf"].splitlines()[1:] == [
+    assert cuda_env.blueprint(moved).files["/etc/ld.so.conf.d/000-tfgpu-cuda.conf"].splitlines()[1:] == [
         "/usr/local/cuda-10.0/lib64",
         "/usr/local/cuda-10.0/extras/CUPTI/lib64",
         "/usr/local/cuda-12.9/targets/x86_64-linux/lib",
@@ -136,7 +136,7 @@ def test_selecting_another_toolkit_leaves_tensorflow_its_libraries():
 def test_a_recorded_stack_that_is_gone_is_asked_for_and_not_replaced():
     later = context(provisioned(**OLD))
     assert outline(later.stack) == ["10.0 runfile", "10.0 system", "7.6.5 archive", "1.15.5 wheels"]
-    assert {role(later).stop.cause for role in (toolchain.cuda_toolkit, toolchain.cudnn)} == {
+    assert {role(later).stop.cause for role in (toolchain.cuda_toolkit, cudnn.blueprint)} == {
         "archive-missing"
     }
 

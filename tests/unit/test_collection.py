@@ -9,7 +9,6 @@ import yaml
 
 import tfgpu_verify
 from tests.lab.remote import CHECKOUT
-from tfgpu_verify.portable import zipapp
 from tfgpu_verify.stack.releases import UV_VERSION
 
 
@@ -44,21 +43,6 @@ def test_ansible_doc_renders(module):
         command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
     )
     assert "no_gpu" in done.stdout and "RETURN VALUES" in done.stdout
-
-
-def test_the_zipapp_runs_with_the_standard_library_alone(tmp_path):
-    (tmp_path / "gate").write_bytes(zipapp())
-    command = [
-        sys.executable,
-        "-IS",
-        "gate",
-        "--level=host",
-        "--no-gpu",
-        "--only=tensorflow",
-        "--format=json",
-    ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert '"id": "tensorflow"' in done.stdout, done.stderr
 
 
 def test_the_generated_pages_are_current():

@@ -16,7 +16,7 @@ from tfgpu_verify.host.packages import Ledger
 from tfgpu_verify.host.state import State
 from tfgpu_verify.stack.planner import make_plan
 from tfgpu_verify.stack.wishes import parse_wishes
-from tfgpu_verify.work import activation, apt_work, driver, driver_files, sources
+from tfgpu_verify.work import apt_work, driver, driver_files, sources
 from tfgpu_verify.work.settings import Settings, parse_settings
 
 pytestmark = pytest.mark.usefixtures("files")
@@ -168,7 +168,7 @@ def test_the_clone_of_an_image_builds_its_module_anew_for_secure_boot(files):
 @pytest.mark.parametrize(("is_active", "pending"), [(False, ("start Fabric Manager",)), (True, ())])
 def test_someone_elses_fabric_manager_is_started(monkeypatch, is_active, pending):
     monkeypatch.setattr(system, "runs_systemd", lambda: True)
-    monkeypatch.setattr(activation, "run", lambda *_: Output(int(not is_active), "", ""))
+    monkeypatch.setattr(system, "run", lambda *_: Output(int(not is_active), "", ""))
     module = Module("580.126.20", "open")
     installed = UBUNTUS | {"nvidia-fabricmanager-580": "580.126.20-0ubuntu1"}
     host = machine(nvswitch=True, kernels=Kernels("6.8", {"6.8": module}, module), packages=installed)
@@ -184,3 +184,15 @@ def test_another_releases_key_at_the_usual_path_is_not_overwritten(files, monkey
     files({usual: ""})
     monkeypatch.setattr(apt_sources, "key_fingerprints", lambda path: ["EB693B30"] if path == usual else [])
     assert sources.blueprint(fresh).steps["key"]["path"] != usual
+
+
+def test_a_flavor_that_is_kept_is_not_called_the_default():
+    old = Kernels("6.8.0-1", {"6.8.0-1": Module("535.1.1", "proprietary")})
+    theirs = machine(
+        kernels=old, packages={"libnvidia-compute-535": "535.1.1-1", "nvidia-dkms-535": "535.1.1-1"}
+    )
+    wishes = parse_wishes({"driver_branch": "580", "driver_source": "distro"})
+    assert make_plan(theirs, wishes, False, (), True).stack.driver.reason.endswith(
+        "proprietary modules as installed"
+    )
+    assert make_plan(machine(), wishes).stack.driver.reason.endswith("open modules are its default")

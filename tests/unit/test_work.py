@@ -3,10 +3,11 @@
 import pytest
 
 from tests.lab.plans import context, machine
-from tfgpu_verify.host import system
+from tfgpu_verify.host import apt, system
+from tfgpu_verify.host.access import Output
 from tfgpu_verify.host.apt import Transaction
 from tfgpu_verify.host.kernel import Kernels, Module
-from tfgpu_verify.work import apt_trial, driver, environment, sources, survey, toolchain
+from tfgpu_verify.work import apt_trial, cudnn, driver, environment, sources, survey
 
 pytestmark = pytest.mark.usefixtures("files")
 MODULE = {"nvidia-dkms-580-server-open": "580.126.20"}
@@ -61,10 +62,10 @@ def test_path_keeps_what_was_there(text, former, expected):
 
 def test_someone_elses_cudnn_is_kept_if_it_suits_and_never_replaced():
     theirs = {"libcudnn9-cuda-12": "9.13.1.26-1", "libnccl2": "2.28.3-1+cuda13.0"}
-    kept = toolchain.cudnn(context(machine(packages=theirs)))
+    kept = cudnn.blueprint(context(machine(packages=theirs)))
     assert kept.packages == ("libcudnn9-cuda-12=9.13.1.26-*", "libcudnn9-dev-cuda-12=9.13.1.26-*")
     assert (
-        toolchain.cudnn(context(machine(packages={"libcudnn9-cuda-12": "9.3.0.75-1"}))).stop.cause
+        cudnn.blueprint(context(machine(packages={"libcudnn9-cuda-12": "9.3.0.75-1"}))).stop.cause
         == "apt-package-conflict"
     )
 
@@ -116,3 +117,10 @@ def test_systemd_units_get_the_variables_and_a_path_with_nvcc():
         'DefaultEnvironment="CUDA_HOME=/cuda"',
         'DefaultEnvironment="PATH=/cuda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin"',
     ]
+
+
+def test_a_rehearsal_takes_only_sources_and_pins_from_a_roles_files(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(apt, "run", lambda *_, **__: Output(0, "", ""))
+    folder = tmp_path / "private"
+    apt.with_own_lists(folder, {"/etc/ld.so.conf.d/cudnn.conf": "a", "/etc/apt/preferences.d/cudnn": "b"})
+    assert {path.name for path in folder.rglob("*") if path.is_file()} == {"apt.conf", "cudnn"}

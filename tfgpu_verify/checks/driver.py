@@ -21,7 +21,7 @@ def driver_libraries(evidence: Evidence) -> Iterator[Finding]:
     step, loaded = evidence.driver.step("libraries"), evidence.kernels.loaded
     if step is None:
         yield Finding("skip", "not tried, since NVML hung")
-    elif step.error and evidence.no_gpu and not evidence.manages_driver:
+    elif step.error and evidence.no_gpu and not evidence.state.manages_driver:
         yield Finding("skip", "the driver is left to someone else")
     elif step.error:
         yield failure(step, otherwise="driver-library-missing")

@@ -13,7 +13,7 @@ from ..host.toolkit import Program
 from ..host.wheel import Wheel
 from ..logs.failed_step import cause_in
 from ..model import Json, numbers
-from ..probes.runner import ProbeRun, Step
+from ..probes.results import ProbeRun, Step
 from ..stack import cuda, releases
 from .cards import Card
 from .expectations import Expectations
@@ -94,10 +94,6 @@ class Evidence:
         cuda_fails = self.init_code in (CudaCode.SYSTEM_NOT_READY, *CudaCode.MISMATCHES)
         hangs = self.nvml.timed_out or self.driver.timed_out
         return bool(self.gpus or self.cards or nvml_fails or cuda_fails or hangs)
-
-    @property
-    def manages_driver(self) -> bool:
-        return self.state.part("driver").get("source") in ("distro", "nvidia")
 
     @property
     def libcuda_version(self) -> str | None:

@@ -7,7 +7,7 @@ import re
 from ..causes import UNRECOGNISED
 from ..logs.failed_step import cause_in
 from ..model import Finding
-from ..probes.runner import Step
+from ..probes.results import Step
 
 _SUMMARY_LENGTH = 300
 KEPT_OUTPUT = 4000

@@ -73,7 +73,9 @@ def _module_built(evidence: Evidence) -> Finding:
     if list(modules.values())[-1]:  # The newest kernel is the one that boots.
         return Finding("pass", summary)
     return (
-        Finding("fail", summary, "dkms-build-failed") if evidence.manages_driver else Finding("skip", summary)
+        Finding("fail", summary, "dkms-build-failed")
+        if evidence.state.manages_driver
+        else Finding("skip", summary)
     )
 
 

@@ -78,3 +78,9 @@ def run(program: str, *arguments: str, timeout: float = 60, account: Account | N
     except OSError as error:
         return Output(126, "", str(error))
     return Output(done.returncode, done.stdout, done.stderr)
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether this user can write there, or make it."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)

@@ -31,6 +31,7 @@ WITHOUT_SOURCES = (
     "--option=Dir::Etc::sourceparts=/dev/null",
     "--option=APT::Default-Release=",
 )
+_SOURCES_AND_PINS = ("/etc/apt/sources.list", "/etc/apt/preferences.d/")
 _PRIVATE_SETTINGS = """\
 #clear APT::Update;
 Dir::Etc::sourcelist "{folder}/sources.list";
@@ -75,11 +76,6 @@ class Apt:
     fresh: bool = False
     # What that update could not fetch.
     complaints: str = ""
-
-    @property
-    def cause_of_complaints(self) -> str:
-        is_key = re.search(r"NO_PUBKEY|Signed-By|not signed|signature", self.complaints)
-        return "apt-repository-key" if is_key else "download-failed"
 
     def simulate(self, *arguments: str) -> Transaction:
         answer = run("apt-get", *self.options, *FLAGS, "--simulate", *arguments, timeout=300)
@@ -138,7 +134,7 @@ class Apt:
 
 @contextmanager
 def rehearsal(files: Mapping[str, str], index: str | None = None) -> Iterator[Apt]:
-    """Yield an apt with fresh lists of its own, that reads `files` in place of the host's in /etc/apt.
+    """Yield an apt with lists of its own, that reads the sources and pins in `files` in place of the host's.
 
     Given the `index` of a bundle, it has that as its only source.
     """
@@ -164,7 +160,8 @@ def with_own_lists(folder: Path, files: Mapping[str, str], index: str | None = N
     with (folder / "apt.conf").open("a") as settings:
         settings.write(f'Dir::Etc::preferencesparts "{folder}/preferences.d";\n')
     for path, text in files.items():
-        (folder / Path(path).relative_to("/etc/apt")).write_text(text, encoding="utf-8")
+        if path.startswith(_SOURCES_AND_PINS):
+            (folder / Path(path).relative_to("/etc/apt")).write_text(text, encoding="utf-8")
     options = options_for(folder)
     update = run("apt-get", *options, "--option=Acquire::Retries=2", "--error-on=any", "update", timeout=900)
     errors = re.findall(r"^E: (.*)", update.stderr, re.MULTILINE) or [update.stderr]

@@ -50,7 +50,7 @@ def signing_certificate() -> str | None:
 
 
 def enrolment(certificate: str) -> str | None:
-    """ "missing" or "queued" for a key that is known not to be trusted yet."""
+    """For a key that is known not to be trusted yet, "missing" or "queued"; otherwise None."""
     # mokutil's exit status differs between its releases.
     answer = run("mokutil", "--test-key", certificate).stdout
     if "enrollment request" in answer:

@@ -1,4 +1,4 @@
-"""What bears on a source build: the CPU, the memory, a checkout and the wheels that were built."""
+"""What bears on a source build: the cores, the memory, a checkout and the wheels that were built."""
 
 from __future__ import annotations
 
@@ -13,11 +13,6 @@ from .access import at, exists, names_in, read, run
 
 DESCRIPTION = "build.json"
 CHECKSUM = "SHA256SUMS"
-
-
-def cpu_features() -> set[str]:
-    flags = re.search(r"^flags\s*:(.*)$", read("/proc/cpuinfo"), re.MULTILINE)
-    return set(flags[1].split()) if flags else set()
 
 
 def cores() -> int:

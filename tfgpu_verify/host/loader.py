@@ -49,7 +49,7 @@ def copies(sonames: Iterable[str], folders: list[str], cache: list[tuple[str, st
 def distinct_files(paths: Iterable[str], mode: int = os.R_OK) -> list[str]:
     """The first of the paths to each file that exists."""
     by_file: dict[str, str] = {}
-    for path in paths:
+    for path in dict.fromkeys(paths):
         if os.access(path, mode):
             by_file.setdefault(os.path.realpath(path), path)
     return list(by_file.values())
@@ -75,7 +75,5 @@ def _embedded_paths(library: Path) -> dict[int, list[str]]:
             }
     except (OSError, OverflowError, StopIteration, IndexError, struct.error):
         return {}
-    return {
-        tag: re.sub(r"\$\{?ORIGIN\}?", lambda _: str(library.parent), text).split(":")
-        for tag, text in texts.items()
-    }
+    origin = str(library.parent)
+    return {tag: re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, text).split(":") for tag, text in texts.items()}

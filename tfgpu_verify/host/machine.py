@@ -6,7 +6,7 @@ import platform
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from . import archives, kernel, packages, pci, state, system, toolkit
+from . import archives, kernel, packages, pci, state, system, toolkit, venv
 from .access import exists
 from .archives import Holdings
 from .driver_set import DriverSet
@@ -53,12 +53,11 @@ class Machine:
         """Whether someone else installed the driver."""
         if library := self.driver_set.library:
             return self.runfile or library not in self.state.added_packages
-        is_recorded = self.state.part("driver").get("source") in ("distro", "nvidia")
         # A module that is only in memory is what a removed driver leaves until the next boot.
         is_there = any(self.kernels.modules.values()) or (
             self.kernels.loaded is not None and self.has_libcuda
         )
-        return self.runfile or (is_there and not is_recorded)
+        return self.runfile or (is_there and not self.state.manages_driver)
 
 
 def observe() -> Machine:
@@ -72,7 +71,7 @@ def observe() -> Machine:
         desktop=system.is_desktop(),
         nvswitch=pci.has_nvswitch(),
         secure_boot=system.secure_boot(),
-        python=system.system_python(),
+        python=venv.interpreter_version(system.SYSTEM_PYTHON),
         kernels=kernel.observe(),
         packages=packages.installed(),
         state=state.load(),

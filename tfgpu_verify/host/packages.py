@@ -49,6 +49,12 @@ def with_architectures(names: Iterable[str]) -> list[str]:
     return re.findall(r"^installed (\S+)", listing.stdout, re.MULTILINE)
 
 
+def source_packages() -> dict[str, str]:
+    """What each installed package was built from."""
+    listing = run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${source:Package}\n")
+    return dict(re.findall(r"^installed (\S+) (\S+)$", listing.stdout, re.MULTILINE))
+
+
 def runs_triggers(name: str) -> bool:
     """Whether installing other packages can leave this one half-configured."""
     return any("interest" in read(f"/var/lib/dpkg/info/{name}{arch}.triggers") for arch in ("", ":amd64"))
@@ -85,3 +91,7 @@ def alternative(name: str) -> str | None:
 
 def alternative_is_automatic(name: str) -> bool:
     return "Status: auto" in run("update-alternatives", "--query", name).stdout
+
+
+def alternatives(name: str) -> list[str]:
+    return run("update-alternatives", "--list", name).stdout.splitlines()

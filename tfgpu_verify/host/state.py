@@ -9,6 +9,8 @@ from ..model import SCHEMA, InputError, Json, document
 from .access import exists, read
 
 STATE_FILE = "/etc/tfgpu/state.json"
+# For downloads, builds and whatever else a run needs for a while.
+CACHE = "/var/cache/tfgpu"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class State:
     @property
     def added_packages(self) -> set[str]:
         return {name for role in self.roles.values() for name in role.get("added_packages", [])}
+
+    @property
+    def manages_driver(self) -> bool:
+        return self.part("driver").get("source") in ("distro", "nvidia")
 
     def to_json(self) -> Json:
         return document(None, gpus=list(self.gpus), stack=self.stack, roles=self.roles)

@@ -52,19 +52,27 @@ def runs_systemd() -> bool:
     return exists("/run/systemd/system")
 
 
+def unit_is_active(unit: str) -> bool:
+    return run("systemctl", "is-active", "--quiet", unit).status == 0
+
+
+def unit_is_enabled(unit: str) -> bool:
+    return run("systemctl", "is-enabled", "--quiet", unit).status == 0
+
+
+def cpu_features() -> set[str]:
+    flags = re.search(r"^flags\s*:(.*)$", read("/proc/cpuinfo"), re.MULTILINE)
+    return set(flags[1].split()) if flags else set()
+
+
 def has_avx() -> bool | None:
     """None where the CPU lists no x86 flags."""
-    flags = re.search(r"^flags\s*:(.*)$", read("/proc/cpuinfo"), re.MULTILINE)
-    return "avx" in flags[1].split() if flags else None
+    features = cpu_features()
+    return "avx" in features if features else None
 
 
 def secure_boot() -> bool:
     return read(_SECURE_BOOT).endswith("\x01")
-
-
-def system_python() -> str | None:
-    version = re.search(r"\d+\.\d+", run(SYSTEM_PYTHON, "--version").stdout)
-    return version[0] if version else None
 
 
 def free_space(path: str) -> tuple[int, int]:

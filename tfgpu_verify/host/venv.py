@@ -1,4 +1,4 @@
-"""What a venv holds, read from its files alone."""
+"""What a venv holds, learnt without importing any of it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from .access import exists, names_in, read, run
 
 def interpreter_version(path: str) -> str | None:
     found = re.match(r"Python (\d+\.\d+)", run(path, "--version").stdout)
+    return found[1] if found else None
+
+
+def uv_version(venv: str) -> str | None:
+    found = re.match(r"uv (\S+)", run(f"{venv}/bin/uv", "--version").stdout)
     return found[1] if found else None
 
 

@@ -6,7 +6,9 @@ import os
 import tempfile
 
 from ..model import Account
-from .runner import Launch, ProbeRun, Step, StepKey, run_to_end, shared_folder, workspace
+from .folders import shared_folder, workspace
+from .results import ProbeRun, Step, StepKey
+from .runner import Launch, run_to_end
 from .sources import write_readable
 
 _SOURCE = r"""

@@ -4,14 +4,12 @@ import ctypes
 
 from .recorder import Measurements, measure
 
-_CUDNN, _RUNTIME = VERSIONED = ("libcudnn.so", "libcudart.so")
-
 
 def load(soname: str, path: str) -> Measurements:
     library = ctypes.CDLL(path)
-    if soname.startswith(_CUDNN):
+    if soname.startswith("libcudnn.so"):
         return {"version": ".".join(str(_cudnn_property(library, index)) for index in range(3))}
-    if soname.startswith(_RUNTIME):
+    if soname.startswith("libcudart.so"):
         number = ctypes.c_int()
         if library.cudaRuntimeGetVersion(ctypes.byref(number)) == 0:
             return {"version": "{}.{}".format(number.value // 1000, number.value % 1000 // 10)}

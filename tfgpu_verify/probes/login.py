@@ -12,7 +12,7 @@ from pathlib import Path
 from ..model import Account, InputError, Json
 from . import sources
 from .child import Child
-from .runner import answer_file, shared_folder, workspace
+from .folders import answer_file, shared_folder, workspace
 
 # It answers in a file, since login scripts print what they like.
 _PROGRAM = """import json, sys

@@ -6,18 +6,17 @@ import contextlib
 import json
 import math
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import BinaryIO
 
 from ..model import Account, Json
 from . import sources
 from .child import Child, Ending
+from .folders import answer_file, shared_folder, workspace
+from .results import ProbeRun, Step, StepKey
 
-StepKey = tuple[str, int | None]
 Progress = Callable[[str], None]
 # The alarm ends a hung probe even if the gate itself was killed; `signal` is slow to import.
 # Nothing is unloaded, which takes TensorFlow a second and can crash it.
@@ -32,34 +31,6 @@ _LONGEST_ALARM = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Step:
-    values: Json = field(default_factory=dict)
-    error: str | None = None
-    timed_out: bool = False
-    # What the process printed meanwhile.
-    output: str = ""
-
-
-@dataclass(frozen=True)
-class ProbeRun:
-    steps: dict[StepKey, Step] = field(default_factory=dict)
-    # The process ended by itself in the middle of a step.
-    aborted: bool = False
-
-    def step(self, name: str, gpu: int | None = None) -> Step | None:
-        """None if the probe never got to it."""
-        return self.steps.get((name, gpu))
-
-    def values(self, name: str, gpu: int | None = None) -> Json:
-        step = self.step(name, gpu)
-        return step.values if step and not step.error else {}
-
-    @property
-    def timed_out(self) -> bool:
-        return any(step.timed_out for step in self.steps.values())
-
-
-@dataclass(frozen=True)
 class Launch:
     """How probes are started."""
 
@@ -71,43 +42,14 @@ class Launch:
 
 
 @contextlib.contextmanager
-def workspace(account: Account | None, parent: str | None = None) -> Iterator[Path]:
-    """A temporary folder that `account` may read, with an empty `scratch` that it may write."""
-    with tempfile.TemporaryDirectory(prefix="tfgpu-", dir=parent, ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        (folder / "scratch").mkdir(0o700)
-        if account:
-            folder.chmod(0o755)
-            os.chown(folder / "scratch", account.uid, account.gid)
-        yield folder
-
-
-def shared_folder(account: Account | None) -> str | None:
-    """Root's own TMPDIR may be closed to other users."""
-    return "/tmp" if account else None
-
-
-@contextlib.contextmanager
-def answer_file(path: Path, account: Account | None) -> Iterator[BinaryIO]:
-    """A file that the child may write to, and may not swap for another."""
-    with path.open("x+b") as file:
-        if account:
-            os.fchown(file.fileno(), account.uid, account.gid)
-        yield file
-
-
-@contextlib.contextmanager
-def probing(
-    launch: Launch, probe: ModuleType, first_step: str, request: Json
-) -> Iterator[Callable[..., ProbeRun]]:
+def probing(launch: Launch, probe: str, first_step: str, request: Json) -> Iterator[Callable[..., ProbeRun]]:
     """Start a probe, and give the function that waits for its result."""
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(workspace(launch.account, shared_folder(launch.account)))
-        module = probe.__name__.rpartition(".")[2]
-        sources.copy_probe(module, folder / "tfgpu_probes")
+        sources.copy_probe(probe, folder / "tfgpu_probes")
         events = stack.enter_context(answer_file(folder / "events", launch.account))
         alarm = min(_LONGEST_ALARM, int(launch.timeout) + 60)
-        launcher = _LAUNCHER.format(alarm=alarm, folder=str(folder), module=module, request=request)
+        launcher = _LAUNCHER.format(alarm=alarm, folder=str(folder), module=probe, request=request)
         command = [*launch.interpreter, "-B", "-c", launcher, str(folder / "events")]
         variables = {**_anchored_paths(), **launch.variables}
         # In an empty folder, so that a tensorflow.py where the user stands is not imported.

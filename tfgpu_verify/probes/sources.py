@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # Only children import them, and Ansible sends a module only what it sees imported.
+    from . import driver_probe, interpreter_probe, library_probe, nvml_probe  # noqa: F401
 
 _PROBES = __name__.rpartition(".")[0]
 # What each probe imports besides the recorder.

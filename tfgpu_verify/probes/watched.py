@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..model import Json
-from . import sources, usage_probe
-from .runner import Launch, probing, workspace
+from . import sources
+from .folders import workspace
+from .runner import Launch, probing
 
 _TIME_FOR_LAST_SAMPLE = 5
 _LONGEST_RUN = 10**9
@@ -48,7 +49,7 @@ def watch(command: Sequence[str]) -> Watched:
         sources.write_readable(folder / "sitecustomize.py", sources.of_probe("tracer_probe.py"))
         paths = os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH"))))
         request = {"stop_file": str(folder / "stop"), "parent": os.getpid()}
-        with probing(launch, usage_probe, "usage", request) as usage:
+        with probing(launch, "usage_probe", "usage", request) as usage:
             start = time.monotonic()
             program = _started(command, paths)
             with _signals_sent_to(program):

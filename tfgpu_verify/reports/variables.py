@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import json
 
-from ..host.machine import Machine
-from ..host.state import State
-from ..model import numbers, tally
-from ..stack.cuda import NEWEST_CUDNN_IN_BOTH
+from ..model import tally
 from ..stack.plan import Plan, Stack
-from ..stack.recorded import recorded_wishes
+from ..stack.recorded import pinned_wishes
 from ..version import VERSION
 from .terminal import plain
 
@@ -18,12 +15,7 @@ _LEFT_TO_EACH_HOST = ("driver_profile",)
 
 
 def plan_variables(plan: Plan, stack: Stack) -> str:
-    """The choices are those that a host would keep from its own record of this stack."""
-    choices = recorded_wishes(Machine(plan.os, state=State(stack=stack.parts())), no_gpu=True)
-    if stack.toolkit is None:
-        choices["toolkit_source"] = "none"
-    if len(numbers(stack.cudnn.version)) == 1:  # A host takes the newest of the day, and a group must not.
-        choices["cudnn_version"] = NEWEST_CUDNN_IN_BOTH
+    choices = pinned_wishes(plan.os, stack)
     gpus = tally([gpu.label for gpu in plan.gpus])
     comments = [f"Planned by tfgpu {VERSION} for {plan.os} with {gpus}.", *plan.warnings]
     if choices.get("toolkit_source") == "runfile" or stack.cuda.source == "runfile":

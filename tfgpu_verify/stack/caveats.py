@@ -67,8 +67,8 @@ def _about_old_parts(situation: Situation, stack: Stack) -> Iterator[str]:
     if gcc.source == "external" and gcc.version not in machine.compilers:
         yield f"nvcc cannot compile until the host has g++-{gcc.version} in /usr/bin or /usr/local/bin."
     if toolkit and toolkit.source == "runfile":
-        newest_glibc = cuda.CUDA_RELEASES[toolkit.version].newest_glibc
-        if newest_glibc and platform.glibc > newest_glibc:
+        release = cuda.CUDA_RELEASES[toolkit.version]
+        if release.clashes_with(platform.glibc):
             yield (
                 f"CUDA {toolkit.version}'s headers clash with glibc {dotted(platform.glibc)}, so its nvcc "
                 "cannot compile here. Its libraries work."

@@ -20,6 +20,13 @@ def cudnn_package(cudnn: str, cuda_version: str) -> str:
     return "libcudnn8" if major == 8 else f"libcudnn{major}-cuda-{numbers(cuda_version)[0]}"
 
 
+def cudnn_companions(package: str) -> tuple[str, str, bool]:
+    """Its development package, a pattern for all of its family, and whether its name tells its CUDA."""
+    if "-" not in package:
+        return f"{package}-dev", f"{package}*", False
+    return package.replace("-", "-dev-", 1), package.replace("-", "*-", 1), True
+
+
 def packages_serve(situation: Situation, release: Release, toolkit: Part | None) -> bool:
     """NVIDIA's repository is added for its toolkit, never for cuDNN alone."""
     is_packaged = (numbers(release.cudnn)[0], release.cuda_major) in situation.platform.cudnn_packages

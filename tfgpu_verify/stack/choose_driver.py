@@ -122,9 +122,11 @@ def _fresh(situation: Situation, release: Release) -> Driver:
     wants_server = any(gpu.data_centre for gpu in situation.gpus)
     if (library := machine.driver_set.library) and library.startswith(f"libnvidia-compute-{branch}"):
         wants_server = library.endswith("-server")  # No reason to swap one twin for the other.
-    # Ubuntu's plain 470 is an alias of 535, and Fabric Manager pairs only with -server.
+    # Fabric Manager pairs only with -server.
     server = (
-        (wants_server or branch == "470" or machine.nvswitch) and platform.is_ubuntu and source == "distro"
+        (wants_server or branch == cuda.DATA_CENTRE_ONLY_BRANCH or machine.nvswitch)
+        and platform.is_ubuntu
+        and source == "distro"
     )
     profile = _profile(situation)
     reason = _reason(situation, branch, flavor)
@@ -181,6 +183,10 @@ def _check_branch(situation: Situation, release: Release, branch: str) -> None:
         raise Refusal("driver-too-old", summary)
 
 
+def _default_flavor(branch: str) -> str:
+    return "open" if int(branch) >= cuda.FIRST_BRANCH_OPEN_BY_DEFAULT else "proprietary"
+
+
 def _flavor(situation: Situation, branch: str) -> str:
     allowed = {"open", "proprietary"}.intersection(*(gpu.generation.flavors for gpu in situation.gpus))
     if not allowed:
@@ -190,9 +196,8 @@ def _flavor(situation: Situation, branch: str) -> str:
         )
         raise Refusal("gpu-unsupported-by-driver", summary, "Move one of the GPUs to another host.")
     installed = situation.machine.kernels.driver
-    usual = "open" if int(branch) >= cuda.FIRST_BRANCH_OPEN_BY_DEFAULT else "proprietary"
     has_both = cuda.FIRST_BRANCH_WITH_OPEN_MODULES <= int(branch) < cuda.FIRST_BRANCH_OPEN_ONLY
-    liked = installed.flavor if installed and has_both else usual
+    liked = installed.flavor if installed and has_both else _default_flavor(branch)
     flavor = situation.wishes.driver_flavor or (liked if liked in allowed else allowed.pop())
     _check_flavor(situation, branch, flavor)
     return flavor
@@ -222,4 +227,5 @@ def _reason(situation: Situation, branch: str, flavor: str) -> str:
     needy = next((gpu.generation.name for gpu in situation.gpus if len(gpu.generation.flavors) == 1), None)
     if needy:
         return f"{why}; {needy} needs the {flavor} modules"
-    return f"{why}; {flavor} modules {ASKED if situation.wishes.driver_flavor else 'are its default'}"
+    unasked = "are its default" if flavor == _default_flavor(branch) else "as installed"
+    return f"{why}; {flavor} modules {ASKED if situation.wishes.driver_flavor else unasked}"

@@ -83,7 +83,7 @@ def _objection(situation: Situation, driver: Driver, source: str, version: str) 
     if int(driver.branch) < lowest_driver(version):
         return Refusal("driver-too-old", f"CUDA {version} needs driver {lowest_driver(version)} or later")
     # A distribution patches its own toolkit for its glibc, and a runfile may be wanted for its libraries.
-    if source == "nvidia" and toolkit.newest_glibc and platform.glibc > toolkit.newest_glibc:
+    if source == "nvidia" and toolkit.clashes_with(platform.glibc):
         summary = f"CUDA {version}'s headers clash with glibc {dotted(platform.glibc)}"
         return Refusal("stack-unavailable", summary)
     return None

@@ -11,12 +11,16 @@ from .gpus import Capability
 DRIVER_BRANCHES = ("390", "470", "535", "550", "570", "575", "580", "590", "595", "610", "615", "620")
 # Long-term support until June 2028, and the one branch that drives Maxwell to Blackwell.
 PREFERRED_BRANCH = "580"
+# Ubuntu has it only as -server, its plain name being an alias of 535, and Debian only as -tesla.
+DATA_CENTRE_ONLY_BRANCH = "470"
 FIRST_BRANCH_WITH_OPEN_MODULES = 515
 FIRST_BRANCH_OPEN_BY_DEFAULT = 560
 FIRST_BRANCH_OPEN_ONLY = 615
 FIRST_BRANCH_WITHOUT_SUFFIX = 590  # In the package names of NVIDIA's repository.
 FIRST_BRANCH_WITH_PLAIN_FABRIC_MANAGER = 580  # Likewise.
 FIRST_BRANCH_NUMBERED_APART_FROM_FABRIC_MANAGER = 620
+# Older ones know only NVCC_PREPEND_FLAGS, which warns when a build names a compiler of its own.
+FIRST_NVCC_WITH_CCBIN_VARIABLE = (12, 8)
 
 # From each CUDA on. Since 11, any release of a major runs on the driver that came with the first.
 _DRIVER_FLOORS = {
@@ -34,9 +38,8 @@ class CudaRelease:
     # Its headers clash with later ones, whatever the compiler.
     newest_glibc: Numbers | None = (2, 40)
 
-    @property
-    def major(self) -> int:
-        return numbers(self.version)[0]
+    def clashes_with(self, glibc: Numbers) -> bool:
+        return self.newest_glibc is not None and glibc > self.newest_glibc
 
     def compiles_for(self, capability: Capability | None) -> bool:
         return capability is None or self.lowest_capability <= capability <= self.highest_capability

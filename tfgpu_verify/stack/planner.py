@@ -43,7 +43,7 @@ def make_plan(
         return replace(refused, refusal=Refusal("no-gpu", "this host has no NVIDIA GPU"))
     try:
         situation = replace(_situation(machine, gpus, wishes), may_remove_driver=may_remove_driver)
-        stack = _pointing_to_a_build(situation, no_gpu)
+        stack = _solve_or_suggest_a_build(situation, no_gpu)
     except Refusal as refusal:
         return replace(refused, refusal=refusal, alternative=_nearest(machine, gpus, wishes))
     return Plan(machine.os, gpus, no_gpu, stack, list(caveats(situation, stack, no_gpu)))
@@ -61,7 +61,7 @@ def _situation(machine: Machine, gpus: tuple[Gpu, ...], wishes: Wishes) -> Situa
     return Situation(machine, PLATFORMS[machine.os], gpus, wishes)
 
 
-def _pointing_to_a_build(situation: Situation, no_gpu: bool) -> Stack:
+def _solve_or_suggest_a_build(situation: Situation, no_gpu: bool) -> Stack:
     try:
         return _keeping_the_record(situation, no_gpu)
     except Refusal as refusal:

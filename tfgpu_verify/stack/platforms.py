@@ -38,6 +38,7 @@ class Platform:
     cudnn_packages: tuple[tuple[int, int], ...] = ()
     glut_package: str = "libglut-dev"
     has_libxml2: bool = True  # As libxml2.so.2, which NVIDIA's installer links.
+    dkms_helpers: tuple[str, ...] = ()  # Packages that its dkms runs without depending on them.
 
     @property
     def is_ubuntu(self) -> bool:
@@ -97,6 +98,7 @@ PLATFORMS = {
             nvidia_toolkits=_CUDA_13[3:],
             key=_KEY_UBUNTU_2604,
             has_libxml2=False,
+            dkms_helpers=("zstd",),
         ),
         Platform(
             "debian-12",

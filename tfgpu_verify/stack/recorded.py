@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..host.machine import Machine
+from ..host.state import State
 from ..model import InputError, numbers
+from .cuda import NEWEST_CUDNN_IN_BOTH
 from .plan import Stack
 from .situation import ASKED
 from .wishes import WISH_NAMES, parse_wishes
@@ -58,6 +60,16 @@ def recorded_wishes(machine: Machine, no_gpu: bool) -> dict[str, str]:
     if state.part("gcc").get("source") == "external":  # Whichever the host has, if any.
         wishes.pop("gcc_version", None)
     return wishes
+
+
+def pinned_wishes(os: str, stack: Stack) -> dict[str, str]:
+    """The choices that a host would keep from its own record of this stack, for a group to share."""
+    choices = recorded_wishes(Machine(os, state=State(stack=stack.parts())), no_gpu=True)
+    if stack.toolkit is None:
+        choices["toolkit_source"] = "none"
+    if len(numbers(stack.cudnn.version)) == 1:  # A host takes the newest of the day, and a group must not.
+        choices["cudnn_version"] = NEWEST_CUDNN_IN_BOTH
+    return choices
 
 
 def credit_record(stack: Stack, kept: dict[str, str]) -> Stack:

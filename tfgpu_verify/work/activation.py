@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ..host import boot, kernel, system
-from ..host.access import exists, run
+from ..host.access import exists
 from ..model import Json, numbers
 from .blueprint import Context
+from .driver_files import PERSISTENCE_UNIT
 
 FABRIC_MANAGER_UNIT = "nvidia-fabricmanager.service"
 MOK_PASSWORD_FILE = "/etc/tfgpu/mok-password"
 # Users first, as they must be unloaded.
 _MODULES = ("nvidia_drm", "nvidia_modeset", "nvidia_uvm", "nvidia_peermem", "nvidia")
 _RIVALS = ("nouveau", "nova", "nova_core")
-_UNITS = (FABRIC_MANAGER_UNIT, "tfgpu-persistence.service", "nvidia-persistenced.service")
+_UNITS = (FABRIC_MANAGER_UNIT, PERSISTENCE_UNIT, "nvidia-persistenced.service")
 
 
 def loaded_modules() -> list[str]:
@@ -24,13 +25,9 @@ def loaded_rivals() -> list[str]:
     return list(filter(kernel.is_loaded, _RIVALS))
 
 
-def _is_active(unit: str) -> bool:
-    return run("systemctl", "is-active", "--quiet", unit).status == 0
-
-
 def active_units() -> list[str]:
     """The services that keep the module in use."""
-    return list(filter(_is_active, _UNITS)) if system.runs_systemd() else []
+    return list(filter(system.unit_is_active, _UNITS)) if system.runs_systemd() else []
 
 
 def loaded_is_stale(context: Context) -> bool:
@@ -71,8 +68,7 @@ def needs_fabric_manager(context: Context) -> bool:
 def fabric_manager_is_down(context: Context) -> bool:
     if not (needs_fabric_manager(context) and system.runs_systemd()):
         return False
-    is_enabled = run("systemctl", "is-enabled", "--quiet", FABRIC_MANAGER_UNIT).status == 0
-    return not (is_enabled and _is_active(FABRIC_MANAGER_UNIT))
+    return not (system.unit_is_enabled(FABRIC_MANAGER_UNIT) and system.unit_is_active(FABRIC_MANAGER_UNIT))
 
 
 def checks_signatures(context: Context) -> bool:

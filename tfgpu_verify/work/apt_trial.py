@@ -64,10 +64,16 @@ def _changes_driver(context: Context, transaction: Transaction) -> bool:
     return context.machine.driver_set.library in transaction.touched
 
 
+def cause_of_complaints(complaints: str) -> str:
+    """For what `apt-get update` could not fetch."""
+    is_key = re.search(r"NO_PUBKEY|Signed-By|not signed|signature", complaints)
+    return "apt-repository-key" if is_key else "download-failed"
+
+
 def _failure(context: Context, role: str, error: str) -> Refusal:
     if complaints := context.apt.complaints:
         summary = f"apt could not update its lists ({complaints}), and so: {error}"
-        return Refusal(context.apt.cause_of_complaints, summary)
+        return Refusal(cause_of_complaints(complaints), summary)
     if context.bundle:
         return Refusal("bundle-incomplete", f"apt cannot install the plan from the bundle alone: {error}")
     if re.search(r"(locate package|Package '?)\s*linux-headers-", error):

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..host import builds as observed
+from ..host import system
 from ..host.builds import BuiltWheel
 from ..model import Json, Refusal, dotted, numbers
 from ..stack import builds, cuda, gpus, releases
@@ -53,7 +54,7 @@ def inputs(context: Context) -> Inputs:
         cuda=cuda_version,
         cudnn=cudnn,
         compiler=compiler,
-        cpu_flags=choices.get("cpu_flags", cpu_flags_for(observed.cpu_features())),
+        cpu_flags=choices.get("cpu_flags", cpu_flags_for(system.cpu_features())),
         bazel_flags=choices.get("bazel_flags", []),
     )
     capabilities = _capabilities(context, options, cuda_version)
@@ -112,8 +113,7 @@ def _local(context: Context, release: Release) -> tuple[str, str, str]:
             f"(docs/archives.md), or build {dotted(builds.FIRST_WITH_OWN_COMPILER)} or later."
         )
         raise Refusal("stack-unavailable", summary, fix)
-    newest_glibc = cuda.CUDA_RELEASES[stack.toolkit.version].newest_glibc
-    if newest_glibc and context.platform.glibc > newest_glibc:
+    if cuda.CUDA_RELEASES[stack.toolkit.version].clashes_with(context.platform.glibc):
         summary = f"CUDA {stack.toolkit.version}'s headers clash with glibc {dotted(context.platform.glibc)}"
         fix = f"Build {dotted(builds.FIRST_WITH_OWN_COMPILER)} or later, which brings its own."
         raise Refusal("stack-unavailable", summary, fix)

@@ -7,11 +7,12 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from ..host.state import CACHE
 from ..model import InputError, Json
 from ..stack import builds
 from ..stack.wishes import parse_gpu_ids
+from .settings import URL, refuse_login
 
-_URL = r"(https?|file)://[^\s#]+"
 # A URL, git's user@host:path, or a path on the host.
 _REPOSITORY = r"(https?|ssh|git|file)://\S+|\w[\w.-]*@[\w.-]+:\S+|/\S+"
 
@@ -36,7 +37,7 @@ class BuildOptions:
 
 def parse_build_options(given: Json) -> BuildOptions:
     """`given` is the roles' __tfgpu_build."""
-    mirror = _text(given, "bazel_mirror", _URL, "an http, https or file URL")
+    mirror = _text(given, "bazel_mirror", URL, "an http, https or file URL")
     digest = _text(given, "bazel_sha256", r"[0-9a-fA-F]{64}", "all 64 hexadecimal digits")
     # Bazel's genrules leave paths unquoted.
     folder = _text(given, "folder", r"/[\w./+-]*", "an absolute path of letters, digits and . _ + -")
@@ -52,7 +53,7 @@ def parse_build_options(given: Json) -> BuildOptions:
         target_gpus=parse_gpu_ids(_as_list(given.get("target_gpus", [])), "target_gpus"),
         bazel_mirror=(mirror or builds.BAZEL_RELEASES).rstrip("/"),
         bazel_sha256=digest and digest.lower(),
-        folder=posixpath.normpath(folder or "/var/cache/tfgpu"),
+        folder=posixpath.normpath(folder or CACHE),
         jobs=int(jobs) if jobs else None,
         builds_for=list(given.get("builds_for", [])),
     )
@@ -85,8 +86,7 @@ def _checked(value: object, name: str, pattern: str, advice: str) -> str:
     if name == "bazel_flags" and re.search(r"://[^/\s]*@|--[a-z_]*_header", text):
         advice = "holds a login or a header, which would reach logs; put it in /etc/bazel.bazelrc"
         raise InputError(advice, "build_bazel_flags")
-    if re.search(r"https?://[^/\s]*@", text):
-        raise InputError("holds a login, which would reach logs; put it in root's .netrc", f"build_{name}")
+    refuse_login(text, f"build_{name}")
     if value is None or not (text.isprintable() and re.fullmatch(pattern, text)):
         raise InputError(f"{value!r} is not valid; use auto, or {advice}", f"build_{name}")
     return text

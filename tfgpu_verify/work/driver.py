@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..host import boot, kernel, packages
 from ..host.access import exists, read
 from ..host.machine import RUNFILE_UNINSTALLER
+from ..host.state import CACHE
 from ..model import Json, Refusal
 from . import activation, driver_files, driver_moves
 from .blueprint import HEADER, Blueprint, Context, jobs_in_the_way
@@ -20,8 +21,8 @@ from .module_route import (
 )
 
 # It packs the old driver, which the archive may no longer have, so that a failed change can be undone.
-_REPACKER = "dpkg-repack"
-FALLBACK_FOLDER = "/var/cache/tfgpu/former-driver"
+REPACKER = "dpkg-repack"
+FALLBACK_FOLDER = f"{CACHE}/former-driver"
 
 
 def blueprint(context: Context) -> Blueprint:
@@ -51,9 +52,9 @@ def blueprint(context: Context) -> Blueprint:
     suspended = machine.state.role("nvidia_driver").get("suspended_holds", [])
     our_keys = _keys_made_for_the_image(context)
     spent = [] if start else [activation.MOK_PASSWORD_FILE]
-    leftover_keys = [path for path in (*our_keys, *spent) if exists(path)]
+    spent_secrets = [path for path in (*our_keys, *spent) if exists(path)]
     return Blueprint(
-        prerequisites=tuple(filter(None, [_REPACKER if must_pack else None, names.pinning])),
+        prerequisites=tuple(filter(None, [REPACKER if must_pack else None, names.pinning])),
         packages=(*tools, *specs),
         moves=tuple(dict.fromkeys([*moves, *route.kernel_update])),
         may_move=may_move,
@@ -66,13 +67,13 @@ def blueprint(context: Context) -> Blueprint:
             *(f"provide the module for kernel {name}" for name in route.bare),
             *(f"update the initramfs of kernel {name}" for name in stale_images),
             *_pending_starts(context, start),
-            *(f"remove {path}" for path in leftover_keys),
+            *(f"remove {path}" for path in spent_secrets),
         ),
         steps={
             **_start_steps(context, start),
             "managed": True,
             "runfile_uninstaller": RUNFILE_UNINSTALLER if machine.runfile else None,
-            "repacker": _REPACKER,
+            "repacker": REPACKER,
             "fallback": packages.with_architectures(machine.driver_set.members) if must_pack else [],
             "fallback_folder": FALLBACK_FOLDER,
             "restore_words": driver_moves.way_back(context, FALLBACK_FOLDER),
@@ -83,7 +84,7 @@ def blueprint(context: Context) -> Blueprint:
             "bare_kernels": list(route.bare),
             "updates_kernel": _brings_a_kernel(context, [*moves, *route.kernel_update], tools),
             "initramfs_commands": [boot.initramfs_command(name) for name in stale_images],
-            "signing_keys": leftover_keys,
+            "spent_secrets": spent_secrets,
         },
         claim={"new_signing_keys": our_keys, "managed": True},
         stop=route.stop or _disruption(context, start),
@@ -128,9 +129,8 @@ def _brings_a_kernel(context: Context, moves: list[str], tools: list[str]) -> bo
     headers = [
         name for name in tools if name.startswith("linux-headers-") and name not in context.machine.packages
     ]
-    if (
-        headers and context.apt.fresh and not context.platform.is_ubuntu
-    ):  # Debian 13's depend on their kernel.
+    # Debian 13's headers pull in their kernel.
+    if headers and context.apt.fresh and not context.platform.is_ubuntu:
         moves = [*moves, *context.apt.simulate("install", *headers).installs]
     return any(move.startswith("linux-image-") for move in moves)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from .blueprint import HEADER
 
 BLACKLIST = "/etc/modprobe.d/tfgpu-nouveau.conf"
-_UNIT = "/etc/systemd/system/tfgpu-persistence.service"
-LINKS = {"/etc/systemd/system/multi-user.target.wants/tfgpu-persistence.service": _UNIT}
+PERSISTENCE_UNIT = "tfgpu-persistence.service"
+_UNIT = f"/etc/systemd/system/{PERSISTENCE_UNIT}"
+LINKS = {f"/etc/systemd/system/multi-user.target.wants/{PERSISTENCE_UNIT}": _UNIT}
 FILES = {
     BLACKLIST: f"{HEADER}blacklist nouveau\nblacklist nova_core\noptions nouveau modeset=0\n",
     "/etc/modules-load.d/tfgpu-nvidia.conf": f"{HEADER}nvidia\nnvidia-uvm\n",

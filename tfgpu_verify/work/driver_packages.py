@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from ..stack import cuda
 from .blueprint import Context
 
+KERNEL_METAPACKAGE = re.compile(r"linux-image-(?!\d|unsigned-|extra-|uc-)(.+)(?<!-dbg)")
+
 
 @dataclass(frozen=True)
 class DriverNames:
@@ -29,8 +31,7 @@ def driver_names(context: Context) -> DriverNames:
 
 def kernel_flavours(context: Context) -> list[str]:
     """From the metapackages that bring each new kernel: generic, generic-hwe-24.04, aws, amd64."""
-    pattern = r"linux-image-(?!\d|unsigned-|extra-|uc-)(.+)(?<!-dbg)"
-    return [found[1] for name in context.machine.packages if (found := re.fullmatch(pattern, name))]
+    return [found[1] for name in context.machine.packages if (found := KERNEL_METAPACKAGE.fullmatch(name))]
 
 
 def kernel_metapackages(context: Context) -> list[str]:
@@ -55,7 +56,7 @@ def _from_ubuntu(context: Context) -> DriverNames:
 
 def _from_debian(context: Context) -> DriverNames:
     driver = context.stack.driver
-    stem = "nvidia-tesla-470" if driver.branch == "470" else "nvidia"
+    stem = f"nvidia-tesla-{driver.branch}" if driver.branch == cuda.DATA_CENTRE_ONLY_BRANCH else "nvidia"
     library = "libcuda1" if stem == "nvidia" else f"lib{stem}-cuda1"
     display = [f"{stem}-driver"] if driver.profile == "desktop" else []
     dkms = "nvidia-open-kernel-dkms" if driver.flavor == "open" else f"{stem}-kernel-dkms"

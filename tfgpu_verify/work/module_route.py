@@ -60,8 +60,7 @@ def build_tools(context: Context, route: Route) -> list[str]:
         *_missing_headers(route),
         # gcc-N alone satisfies dkms, and would leave the host with no cc.
         *(["gcc", *sorted(compilers)] if compilers else []),
-        # Ubuntu 26.04's dkms compresses modules with zstd without depending on it.
-        *(["zstd"] if context.platform.id == "ubuntu-26.04" else []),
+        *context.platform.dkms_helpers,
         *(["mokutil"] if context.machine.secure_boot and not context.no_gpu else []),
     ]
 

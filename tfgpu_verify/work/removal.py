@@ -9,19 +9,20 @@ from ..host import activity, apt, archives, boot, packages, system
 from ..host.access import at, exists, link_target, names_in, read
 from ..host.apt_sources import without_archive
 from ..host.machine import Machine
-from ..host.state import STATE_FILE
+from ..host.state import CACHE, STATE_FILE
 from ..model import Json, Refusal
 from . import activation, apt_trial, driver, environment, source_build, sources, tensorflow, toolchain, uv
-from .archives import CUDA_ALTERNATIVE, DOWNLOADS, INSTALLER_ACCOUNT, packages_in, registered_toolkits
 from .blueprint import jobs_in_the_way
 from .bundle import manifest
+from .downloads import DOWNLOADS
 from .driver_files import BLACKLIST
+from .runfiles import CUDA_ALTERNATIVE, INSTALLER_ACCOUNT, packages_in, registered_toolkits
 from .settings import Settings
 
-_VERIFIER = "/usr/local/bin/tfgpu-verify"
+_VERIFIER = ("/usr/local/bin/tfgpu-verify", "/usr/local/lib/tfgpu-verify.pyz")
 # A kernel that an upgrade brought may be the only one that boots.
 _KERNEL = re.compile(r"linux-(image|modules)-(?!nvidia-\d{3})")
-_OUR_FOLDERS = ("/opt/tfgpu/bin", "/opt/tfgpu", "/var/cache/tfgpu", sources.BACKUPS)
+_OUR_FOLDERS = ("/opt/tfgpu/bin", "/opt/tfgpu", CACHE, sources.BACKUPS)
 
 
 def survey(machine: Machine, settings: Settings) -> Json:
@@ -114,12 +115,12 @@ def _paths(machine: Machine) -> list[str]:
         if path.startswith("/etc/")
     ]
     paths = [*files, *state.role("nvidia_repo").get("added_keyrings", [])]
-    # cuda-keyring has since taken the file over.
-    paths = [path for path in paths if "cuda-archive" not in path or "cuda-keyring" not in machine.packages]
+    if "cuda-keyring" in machine.packages:  # It has since taken the file over.
+        paths = [path for path in paths if path != sources.NVIDIA_KEYRING]
     for folder in state.role("tensorflow").get("venvs", []):
         inside = [name for name in names_in(folder) if name != "lost+found"]
         # Someone may have put a venv of their own there since.
-        if not inside or {tensorflow.REQUIREMENTS, ".uv-cache"}.intersection(inside):
+        if not inside or {tensorflow.REQUIREMENTS, tensorflow.UV_CACHE}.intersection(inside):
             must_stay = at(folder).is_mount() or at(folder).is_symlink()
             paths += [f"{folder}/{name}" for name in inside] if must_stay else [folder]
     paths += [
@@ -128,7 +129,7 @@ def _paths(machine: Machine) -> list[str]:
         *_runfile_toolkits(machine),
         archives.CUDNNS,
         DOWNLOADS,
-        _VERIFIER,
+        *_VERIFIER,
         manifest.ON_HOST,
         driver.FALLBACK_FOLDER,
         f"{driver.FALLBACK_FOLDER}.partial",

@@ -10,6 +10,7 @@ from ..model import DEFAULT_VENV, InputError, Json
 from ..stack.archives import Archive, parse_cudnn_archive, parse_runfile
 from ..stack.platforms import NVIDIA_REPOSITORY
 
+URL = r"(https?|file)://[^\s#]+"
 _LOGIN_ADVICE = "holds a login, which would reach logs; put it in /etc/apt/auth.conf.d or root's .netrc"
 
 
@@ -40,7 +41,7 @@ def parse_settings(options: Json) -> Settings:
     """`options` are those of the module tfgpu_plan; one that is left out has its default."""
     extra_packages = options.get("extra_packages", [])
     for package in extra_packages:
-        _refuse_login(str(package), "extra_packages")
+        refuse_login(str(package), "extra_packages")
         if not (isinstance(package, str) and re.match(r"[A-Za-z0-9]", package) and package.isprintable()):
             problem = f"{package!r} is not valid; use requirements such as pandas or 'scipy>=1.14'"
             raise InputError(problem, "extra_packages")
@@ -79,7 +80,7 @@ def parse_settings(options: Json) -> Settings:
 def _file(options: Json, option: str, archive: Archive | None) -> Archive | None:
     if archive is None or options.get("mode") == "restore":  # Going back takes only what the host has.
         return None
-    _refuse_login(options[option], option)
+    refuse_login(options[option], option)
     if not re.match(r"https?://\S+\Z|file:///|/|~/", options[option]):
         raise InputError("not valid; use auto, a URL, or an absolute path on the controller", option)
     if archive.sha256 is None:
@@ -96,15 +97,15 @@ def _path(path: str, option: str) -> str:
     return posixpath.normpath(path)
 
 
-def _refuse_login(text: str, option: str) -> None:
+def refuse_login(text: str, option: str) -> None:
     if re.search(r"https?://[^/\s]*@", text):
         raise InputError(_LOGIN_ADVICE, option)
 
 
 def _url(options: Json, option: str) -> str | None:
     url: str = options.get(option, "auto")
-    _refuse_login(url, option)
-    if url != "auto" and not re.fullmatch(r"(https?|file)://[^\s#]+", url):
+    refuse_login(url, option)
+    if url != "auto" and not re.fullmatch(URL, url):
         raise InputError("not valid; use auto, or an http, https or file URL", option)
     return None if url == "auto" else url.rstrip("/")
 

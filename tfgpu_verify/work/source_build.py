@@ -16,7 +16,8 @@ from .blueprint import Blueprint, Context
 from .build_inputs import WHEELS, Inputs, inputs
 from .build_recipe import Places, Recipe
 from .build_script import script
-from .toolchain import cudnn_home, host_compiler, toolkit_home
+from .cudnn import cudnn_home
+from .toolchain import c_compiler, toolkit_home
 
 ROLE = "tensorflow_source"
 _TOOLS = (
@@ -166,8 +167,8 @@ def _places(context: Context, recipe: Recipe, work: str) -> Places:
     toolkit = context.stack.toolkit
     if recipe.series >= builds.FIRST_WITH_OWN_CUDA or not toolkit:
         return places
-    if context.stack.gcc.source == "external" and (compiler := host_compiler(context)):
-        places = replace(places, compiler=compiler.replace("g++", "gcc"))
+    if context.stack.gcc.source == "external" and (compiler := c_compiler(context)):
+        places = replace(places, compiler=compiler)
     return replace(places, toolkit=toolkit_home(toolkit), cudnn=cudnn_home(context.stack) or "/usr")
 
 

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..host import apt_sources
 from ..host.access import exists, read
-from ..host.apt_sources import Source, same_archive, without_login
+from ..host.apt_sources import Source, same_archive
 from ..model import Json
+from . import non_free
 from .blueprint import HEADER, Blueprint, Context
 from .driver_packages import driver_names
 
-USERS = ("nvidia_driver", "cuda_toolkit", "cudnn")
+DEPENDENT_ROLES = ("nvidia_driver", "cuda_toolkit", "cudnn")
 BACKUPS = "/etc/tfgpu/backup"
 _NVIDIA_FILE = "/etc/apt/sources.list.d/tfgpu-nvidia.sources"
-# Sorts last, since apt takes an archive's login from its first entry, and ours leaves that out.
-_NON_FREE_FILE = "/etc/apt/sources.list.d/zz-tfgpu-non-free.sources"
 # Sorts before cuda-keyring's pin file, since apt takes the first record that matches.
 _PIN_FILE = "/etc/apt/preferences.d/00-tfgpu-nvidia"
 _BRANCH_PIN_FILE = "/etc/apt/preferences.d/nvidia-driver-pin"
 # cuda-keyring's own path. Were ours another, installing that package later would break all of apt.
-_NVIDIA_KEYRING = "/usr/share/keyrings/cuda-archive-keyring.gpg"
+NVIDIA_KEYRING = "/usr/share/keyrings/cuda-archive-keyring.gpg"
 _OWN_KEYRING = "/usr/share/keyrings/tfgpu-nvidia-mirror.gpg"
-_NON_FREE = ("contrib", "non-free", "non-free-firmware")
 _DRIVER_PATTERNS = (
     "cuda-drivers* nvidia-open* nvidia-driver* nvidia-dkms* nvidia-kernel* nvidia-headless* nvidia-firmware* "
     "nvidia-utils* nvidia-compute-utils* nvidia-fabricmanager* nvidia-persistenced nvidia-modprobe "
@@ -34,7 +31,7 @@ _DRIVER_PATTERNS = (
 
 
 def _listed_by_others(context: Context) -> list[Source]:
-    ours = {_NVIDIA_FILE, _NON_FREE_FILE, *context.machine.state.role("nvidia_repo").get("files", [])}
+    ours = {_NVIDIA_FILE, non_free.FILE, *context.machine.state.role("nvidia_repo").get("files", [])}
     return [source for source in apt_sources.sources() if source.file not in ours]
 
 
@@ -60,7 +57,7 @@ def blueprint(context: Context) -> Blueprint:
     if context.bundle:  # No source is added, and those of an earlier run stay for when there is a network.
         files = {path: read(path) for path in record.get("files", []) if exists(path)}
     elif not context.platform.is_ubuntu and stack.driver.source != "external":
-        files |= _non_free(listed, context)
+        files |= non_free.files(listed, context)
     if stack.driver.source != "external" and _others_list_nvidia(context):
         files[_PIN_FILE] = _pins(context)
     official = context.platform.key
@@ -100,11 +97,11 @@ def blueprint(context: Context) -> Blueprint:
 
 def _keyring_for(context: Context, fingerprint: str) -> str:
     """Another key at the usual path, such as an earlier release's, is in use by someone else's entry."""
-    is_ours = _NVIDIA_KEYRING in context.machine.state.role("nvidia_repo").get("added_keyrings", [])
+    is_ours = NVIDIA_KEYRING in context.machine.state.role("nvidia_repo").get("added_keyrings", [])
     is_free = (
-        is_ours or not exists(_NVIDIA_KEYRING) or fingerprint in apt_sources.key_fingerprints(_NVIDIA_KEYRING)
+        is_ours or not exists(NVIDIA_KEYRING) or fingerprint in apt_sources.key_fingerprints(NVIDIA_KEYRING)
     )
-    return _NVIDIA_KEYRING if is_free and fingerprint == context.platform.key.fingerprint else _OWN_KEYRING
+    return NVIDIA_KEYRING if is_free and fingerprint == context.platform.key.fingerprint else _OWN_KEYRING
 
 
 def backup_of(file: str) -> str:
@@ -121,7 +118,7 @@ def _work_as_they_are(context: Context, entries: list[Source], fingerprint: str)
 
 def for_rehearsal(context: Context, roles: Sequence[str], key_file: Path | None = None) -> dict[str, str]:
     """The files in /etc/apt as these roles will find them. `key_file` is a download of NVIDIA's key."""
-    if context.bundle or not any(role in USERS and are_needed_by(context, role) for role in roles):
+    if context.bundle or not any(role in DEPENDENT_ROLES and are_needed_by(context, role) for role in roles):
         return {}
     planned, driver = blueprint(context), context.stack.driver
     files = dict.fromkeys(context.machine.state.role("nvidia_repo").get("files", []), "") | planned.files
@@ -150,29 +147,3 @@ def _pins(context: Context) -> str:
         f"{HEADER}# No driver from NVIDIA's repository, and the distribution wins every shared name.\n"
         f"{record(_DRIVER_PATTERNS + ' dkms', -1)}\n{record('*', 100)}"
     )
-
-
-def _non_free(listed: list[Source], context: Context) -> dict[str, str]:
-    """Debian's components for the driver, from the mirrors that the host already uses."""
-    codename = context.platform.codename
-    components = _NON_FREE if context.stack.driver.source == "distro" else _NON_FREE[:1]
-    suites = (codename, f"{codename}-updates", f"{codename}-security", "stable", "oldstable")
-    enabled: dict[tuple[str, str], set[str]] = defaultdict(set)
-    debians = {}
-    for source in listed:
-        archive = (without_login(source.uri).rstrip("/"), source.suite)
-        enabled[archive].update(source.components)
-        signer = source.options.get("Signed-By", "debian-archive")
-        if source.suite in suites and "main" in source.components and "debian-archive" in signer:
-            debians[archive] = source
-    stanzas = []
-    for archive, source in debians.items():
-        if missing := [component for component in components if component not in enabled[archive]]:
-            fields = {
-                "Types": "deb",
-                "URIs": without_login(source.uri),
-                "Suites": source.suite,
-                "Components": " ".join(missing),
-            }
-            stanzas.append("".join(f"{key}: {value}\n" for key, value in (fields | source.options).items()))
-    return {_NON_FREE_FILE: HEADER + "\n".join(stanzas)} if stanzas else {}

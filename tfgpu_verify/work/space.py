@@ -8,9 +8,9 @@ from ..host import archives, boot, system
 from ..model import Json, Refusal
 from ..stack.archives import runfile_mb
 from ..stack.plan import Driver, Part
-from .archives import DOWNLOADS
 from .blueprint import Context
 from .bundle import manifest, staging
+from .downloads import DOWNLOADS
 
 _DOWNLOAD_SHARE = 0.4  # apt holds the downloaded packages until it has unpacked them.
 _KERNEL_MB = {"/boot": 30, "/usr": 700}
@@ -24,10 +24,14 @@ def lack_of_space(context: Context, work: Json) -> Refusal | None:
     for path in filter(needs.get, needs):
         file_system, free = system.free_space(path)
         if (needed := by_file_system[file_system]) > free:
-            summary = f"the disk that holds {path} has {free} MB free, and {needed} MB are needed"
-            fix = "Remove old kernels (`sudo apt autoremove`), and run again." if path == "/boot" else None
-            return Refusal("disk-full", summary, fix)
+            return disk_full(path, free, needed)
     return None
+
+
+def disk_full(path: str, free: int, needed: int) -> Refusal:
+    summary = f"the disk that holds {path} has {free} MB free, and {needed} MB are needed"
+    fix = "Remove old kernels (`sudo apt autoremove`), and run again." if path == "/boot" else None
+    return Refusal("disk-full", summary, fix)
 
 
 def _needs(context: Context, work: Json) -> Counter[str]:

@@ -10,7 +10,18 @@ from ..host import activity, apt, packages, system
 from ..host.access import exists, link_target, read
 from ..host.state import STATE_FILE
 from ..model import Json, Refusal
-from . import apt_work, driver, environment, records, source_build, sources, tensorflow, toolchain
+from . import (
+    apt_work,
+    cuda_env,
+    cudnn,
+    driver,
+    environment,
+    records,
+    source_build,
+    sources,
+    tensorflow,
+    toolchain,
+)
 from .apt_work import AptWork
 from .blueprint import Blueprint, Context
 from .bundle.manifest import APT_ON_HOST
@@ -22,8 +33,8 @@ ROLES: dict[str, Callable[[Context], Blueprint]] = {
     "nvidia_driver": driver.blueprint,
     "gcc": toolchain.gcc,
     "cuda_toolkit": toolchain.cuda_toolkit,
-    "cudnn": toolchain.cudnn,
-    "cuda_env": toolchain.cuda_env,
+    "cudnn": cudnn.blueprint,
+    "cuda_env": cuda_env.blueprint,
     "tensorflow_source": source_build.blueprint,
     "tensorflow": tensorflow.blueprint,
 }
@@ -46,14 +57,14 @@ def survey(context: Context, simulate_for: str | None = None, rehearse: Sequence
     context = replace(context, apt=replace(context.apt, options=(*offline, *context.apt.options)))
     if rehearse:
         index = context.settings.bundle["index"] if context.bundle else None
-        pins = toolchain.cudnn(context).files if "cudnn" in rehearse else {}
+        pins = cudnn.blueprint(context).files if "cudnn" in rehearse else {}
         with apt.rehearsal(sources.for_rehearsal(context, rehearse) | pins, index) as private:
             work = _all_work(context, obstacle, rehearse, replace(context, apt=private), apt_work.rehearsed)
     else:
         fresh = replace(context, apt=apt.Apt(options=offline, fresh=True))
         asked = [simulate_for] if simulate_for and not obstacle else []
         work = _all_work(context, obstacle, asked, fresh, apt_work.tried)
-    for role in sources.USERS:
+    for role in sources.DEPENDENT_ROLES:
         unmet = work["nvidia_repo"]["changes_host"] and work[role]["needs_apt"]
         work[role]["needs_sources"] = bool(unmet and sources.are_needed_by(context, role))
     stops = [role_work["stop"] for role_work in work.values() if role_work["stop"]]

@@ -13,6 +13,8 @@ from .blueprint import HEADER, Blueprint, Context, jobs_in_the_way
 from .requirements import displaced, requirements
 from .toolchain import libraries_home
 
+# On the venv's disk, since /tmp may be memory, and kept until the end for an interrupted run.
+UV_CACHE = ".uv-cache"
 REQUIREMENTS = "tfgpu-requirements.txt"
 
 
@@ -57,6 +59,7 @@ def blueprint(context: Context) -> Blueprint:
         steps={
             **steps,
             "venv": folder,
+            "uv_cache": f"{folder}/{UV_CACHE}",
             "needs_venv": needs_venv,
             "beside": beside,
             "requirements_file": wanted_file,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..host.access import run
+from ..host import venv
 from ..host.system import SYSTEM_PYTHON
 from ..model import Json
 from ..stack.releases import UV_VERSION
@@ -59,7 +59,7 @@ def steps(context: Context, relocatable: bool) -> Json:
         "uv": _UV,
         "uv_venv": _UV_VENV,
         "uv_version": version,
-        "needs_uv": run(f"{_UV_VENV}/bin/uv", "--version").stdout.split()[1:2] != [version],
+        "needs_uv": venv.uv_version(_UV_VENV) != version,
         "venv_flags": [*python_flags(context), *(["--relocatable"] if relocatable else [])],
         "bundled_python": python.version if context.bundle and python.source == "uv" else None,
         **(_offline() if context.bundle else online),

@@ -14,7 +14,10 @@
       - --option=DPkg::Options::=--force-confdef
       - --option=DPkg::Options::=--force-confold
   register: __tfgpu_apt
-  until: "'Could not get lock' not in __tfgpu_apt.stderr | default('')"
+  # Retries that ran out would fail this task, and the cause would not be named.
+  until: >-
+    'Could not get lock' not in __tfgpu_apt.stderr | default('')
+    or __tfgpu_apt.attempts | default(0) > tfgpu_apt_lock_timeout | int // 5
   retries: "{{ tfgpu_apt_lock_timeout | int // 5 + 1 }}"
   delay: 5
   changed_when: __tfgpu_words[0] != 'update'

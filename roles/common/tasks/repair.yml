@@ -1,12 +1,7 @@
 ---
 # Either step may fail, as when the plan has changed since. What apt says next decides.
 - name: Configure what dpkg has unpacked
-  ansible.builtin.command:
-    argv: [dpkg, --force-confdef, --force-confold, --configure, --pending]
-  environment:
-    DEBIAN_FRONTEND: noninteractive
-  changed_when: true
-  failed_when: false
+  ansible.builtin.import_tasks: dpkg_configure.yml
 
 - name: Carry the transaction through
   ansible.builtin.import_tasks: apt_get.yml

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The tfgpu maintainers
-  description: Install the cuDNN and NCCL packages that suit TensorFlow, CUDA and the GPUs
+  description: Install the cuDNN that suits TensorFlow, CUDA and the GPUs, from packages or an archive
   license: MIT
   min_ansible_version: "2.17"
 dependencies:

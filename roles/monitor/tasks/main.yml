@@ -19,4 +19,4 @@
       register: __tfgpu_monitor_systemd
 
     - name: Install or remove the timer
-      ansible.builtin.include_tasks: "{{ tfgpu_monitor_state }}.yml"
+      ansible.builtin.include_tasks: "{{ __tfgpu_monitor_state | default(tfgpu_monitor_state) }}.yml"

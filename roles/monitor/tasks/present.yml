@@ -15,11 +15,9 @@
   when: __tfgpu_monitor_calendar.rc != 0
 
 - name: Put tfgpu-verify on PATH
-  ansible.builtin.copy:
-    src: "{{ lookup('tfgpu.stack.verifier') }}"
-    dest: /usr/local/bin/tfgpu-verify
-    mode: "0755"
-  diff: false
+  ansible.builtin.import_role:
+    name: tfgpu.stack.common
+    tasks_from: verifier
 
 - name: Have it read tfgpu_monitor_arguments
   ansible.builtin.command:

@@ -28,4 +28,4 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ __tfgpu_work.signing_keys }}"
+  loop: "{{ __tfgpu_work.spent_secrets }}"

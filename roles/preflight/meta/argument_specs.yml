@@ -129,6 +129,10 @@ argument_specs:
         description: A mirror of the Python builds that uv downloads.
         type: str
         default: auto
+      tfgpu_allow_reboot:
+        description: Reboot a remote host when the driver needs it, and move to the current kernel if need be.
+        type: bool
+        default: false
       tfgpu_allow_driver_removal:
         description: Replace a driver that tfgpu did not install, if it differs from the plan.
         type: bool

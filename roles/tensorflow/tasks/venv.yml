@@ -1,14 +1,8 @@
 ---
 - name: Install the pinned uv
-  ansible.builtin.pip:
-    name: uv=={{ __tfgpu_work.uv_version }}
-    state: forcereinstall
-    virtualenv: "{{ __tfgpu_work.uv_venv }}"
-    virtualenv_command: /usr/bin/python3 -m venv
-    umask: "0022"
-    extra_args: --no-cache-dir {{ __tfgpu_work.pip_flags | join(' ') }}
-  environment: "{{ __tfgpu_work.pip_environment }}"
-  when: __tfgpu_work.needs_uv
+  ansible.builtin.include_role:
+    name: tfgpu.stack.common
+    tasks_from: uv
 
 - name: Write uv's wrapper and the requirements
   ansible.builtin.include_role:
@@ -17,9 +11,7 @@
 
 - name: Run uv, and explain a failure
   vars:
-    # On the venv's disk, since /tmp may be memory, and kept until the end for an interrupted run.
-    __tfgpu_cache: "{{ __tfgpu_work.venv }}/.uv-cache"
-    __tfgpu_uv: ["{{ __tfgpu_work.uv }}", --directory, /, --cache-dir, "{{ __tfgpu_cache }}"]
+    __tfgpu_uv: ["{{ __tfgpu_work.uv }}", --directory, /, --cache-dir, "{{ __tfgpu_work.uv_cache }}"]
   block:
     # Offline, uv would not do this by itself.
     - name: Unpack the bundle's Python
@@ -55,16 +47,13 @@
 
     - name: Remove the downloads
       ansible.builtin.file:
-        path: "{{ __tfgpu_cache }}"
+        path: "{{ __tfgpu_work.uv_cache }}"
         state: absent
   rescue:
     - name: Name the cause
-      ansible.builtin.fail:
-        msg: "{{ __tfgpu_said | tfgpu.stack.advice(__tfgpu_usual) }}"
-      vars:
-        __tfgpu_said: "{{ ansible_failed_result.stderr | default('') }}"
-        __tfgpu_usual: >-
-          {{ 'download-failed' if __tfgpu_said is search('Failed to (fetch|download)') else 'unrecognised-error' }}
+      ansible.builtin.include_role:
+        name: tfgpu.stack.common
+        tasks_from: uv_failure
 
 - name: Find what the wheels need mended
   ansible.builtin.include_role:

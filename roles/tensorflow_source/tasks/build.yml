@@ -11,10 +11,10 @@
   ansible.builtin.command:
     argv: "{{ ['mkdir', '--mode=0755'] + item }}"
   loop:
-    - [--parents, "{{ __tfgpu_own.folder | dirname }}"]
-    - ["{{ __tfgpu_own.folder }}"]
+    - [--parents, "{{ __tfgpu_work.folder | dirname }}"]
+    - ["{{ __tfgpu_work.folder }}"]
   changed_when: true
-  when: __tfgpu_own.needs_folder
+  when: __tfgpu_work.needs_folder
 
 - name: Get the source
   ansible.builtin.include_tasks: clone.yml
@@ -25,13 +25,13 @@
 - name: Say what comes next
   ansible.builtin.debug:
     msg: >-
-      {{ 'Waiting for the build of' if __tfgpu_own.is_running else 'Building' }} {{ __tfgpu_own.ref }}
-      for compute capability {{ __tfgpu_own.capabilities | join(', ') }} with {{ __tfgpu_own.offer.jobs }} jobs (hours).
-      It goes on without this playbook. Its log is {{ __tfgpu_own.folder }}/build.log.
+      {{ 'Waiting for the build of' if __tfgpu_work.is_running else 'Building' }} {{ __tfgpu_work.ref }}
+      for compute capability {{ __tfgpu_work.capabilities | join(', ') }} with {{ __tfgpu_work.offer.jobs }} jobs (hours).
+      It goes on without this playbook. Its log is {{ __tfgpu_work.folder }}/build.log.
 
 - name: Build
   ansible.builtin.command:
-    argv: [setsid, --wait, bash, "{{ __tfgpu_own.folder }}/build.sh"]
+    argv: [setsid, --wait, bash, "{{ __tfgpu_work.folder }}/build.sh"]
   async: 604800
   poll: 15
   register: __tfgpu_built
@@ -42,7 +42,7 @@
   ansible.builtin.fail:
     msg: |-
       {{ __tfgpu_said | tfgpu.stack.advice }}
-      The log is {{ __tfgpu_own.folder }}/build.log. A run with the same variables resumes the build.
+      The log is {{ __tfgpu_work.folder }}/build.log. A run with the same variables resumes the build.
       {{ __tfgpu_ending }}
   vars:
     __tfgpu_ending: "{{ __tfgpu_said.splitlines()[-30:] | map('truncate', 400) | join('\n') }}"

@@ -1,8 +1,8 @@
 ---
 - name: Clone
-  when: __tfgpu_own.needs_clone
+  when: __tfgpu_work.needs_clone
   vars:
-    __tfgpu_partial: "{{ __tfgpu_own.folder }}/tensorflow.partial"
+    __tfgpu_partial: "{{ __tfgpu_work.folder }}/tensorflow.partial"
   block:
     - name: Remove a clone that was cut short
       ansible.builtin.file:
@@ -11,8 +11,8 @@
 
     - name: Clone TensorFlow
       ansible.builtin.git:
-        repo: "{{ __tfgpu_own.repository }}"
-        version: "{{ __tfgpu_own.ref }}"
+        repo: "{{ __tfgpu_work.repository }}"
+        version: "{{ __tfgpu_work.ref }}"
         dest: "{{ __tfgpu_partial }}"
         depth: 1
         umask: "0022"
@@ -21,13 +21,13 @@
 
     - name: Put the whole clone in place
       ansible.builtin.command:
-        argv: [mv, --no-target-directory, "{{ __tfgpu_partial }}", "{{ __tfgpu_own.folder }}/tensorflow"]
+        argv: [mv, --no-target-directory, "{{ __tfgpu_partial }}", "{{ __tfgpu_work.folder }}/tensorflow"]
       changed_when: true
   rescue:
     - name: Name the cause
       ansible.builtin.fail:
         msg: >-
-          download-failed: {{ __tfgpu_own.ref }} of {{ __tfgpu_own.repository }} could not be cloned.
+          download-failed: {{ __tfgpu_work.ref }} of {{ __tfgpu_work.repository }} could not be cloned.
           Check tfgpu_build_repository, tfgpu_build_ref and the host's proxy.
           {{ ansible_failed_result.msg }} {{ ansible_failed_result.stderr | default('') }}
 
@@ -37,13 +37,13 @@
     tasks_from: observe
 
 - name: Refuse another tree than the plan's
-  when: __tfgpu_own.wrong_tree | default(none) is not none
+  when: __tfgpu_work.wrong_tree | default(none) is not none
   block:
     - name: Remove it
       ansible.builtin.file:
-        path: "{{ __tfgpu_own.folder }}"
+        path: "{{ __tfgpu_work.folder }}"
         state: absent
 
     - name: Stop
       ansible.builtin.fail:
-        msg: "{{ __tfgpu_own.wrong_tree }}"
+        msg: "{{ __tfgpu_work.wrong_tree }}"

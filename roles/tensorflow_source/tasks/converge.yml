@@ -1,14 +1,14 @@
 ---
 - name: Note whether there is work, before any is done
   ansible.builtin.set_fact:
-    __tfgpu_is_due: "{{ __tfgpu_own.pending | length > 0 }}"
+    __tfgpu_is_due: "{{ __tfgpu_work.pending | length > 0 }}"
     __tfgpu_duty: {builds_for: [], gives: false, takes: null}
 
 - name: Share out the work
   ansible.builtin.include_role:
     name: tfgpu.stack.common
     tasks_from: build_duty
-  when: __tfgpu_own.offer is not none
+  when: __tfgpu_work.offer is not none
 
 - name: Begin
   ansible.builtin.include_role:
@@ -36,7 +36,7 @@
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: "{{ __tfgpu_own.leftovers }}"
+      loop: "{{ __tfgpu_work.leftovers }}"
 
 - name: Finish
   ansible.builtin.include_role:

@@ -2,11 +2,11 @@
 # The checksum comes last, since a folder without it does not count.
 - name: Fetch the wheel into the cache
   ansible.builtin.fetch:
-    src: "{{ __tfgpu_own.wheels }}/{{ __tfgpu_wheel.name }}/{{ item }}"
+    src: "{{ __tfgpu_work.wheels }}/{{ __tfgpu_wheel.name }}/{{ item }}"
     dest: "{{ __tfgpu_build_cache }}/{{ __tfgpu_wheel.name }}/{{ item }}"
     flat: true
   loop: ["{{ __tfgpu_wheel.file }}", build.json, SHA256SUMS]
   vars:
-    __tfgpu_wheel: "{{ __tfgpu_own.offer.wheel }}"
+    __tfgpu_wheel: "{{ __tfgpu_work.offer.wheel }}"
     # With it, the whole wheel would pass through memory, several times over.
     ansible_become: false

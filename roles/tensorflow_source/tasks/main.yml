@@ -3,9 +3,8 @@
   tags: [tensorflow_source]
   vars:
     __tfgpu_for: tensorflow_source
-    __tfgpu_own: "{{ __tfgpu.survey.work.tensorflow_source }}"
   block:
     # A host with nothing to do may hold the wheel that another lacks.
     - name: Mend what differs from the plan
       ansible.builtin.include_tasks: converge.yml
-      when: __tfgpu_own.offer is not none or __tfgpu_own.pending | length > 0
+      when: __tfgpu_work.offer is not none or __tfgpu_work.pending | length > 0

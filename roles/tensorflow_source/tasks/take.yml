@@ -2,7 +2,7 @@
 - name: Copy the wheel, and check it before it counts
   vars:
     __tfgpu_cached: "{{ __tfgpu_build_cache }}/{{ __tfgpu_duty.takes }}"
-    __tfgpu_folder: "{{ __tfgpu_own.wheels }}/{{ __tfgpu_duty.takes }}"
+    __tfgpu_folder: "{{ __tfgpu_work.wheels }}/{{ __tfgpu_duty.takes }}"
   block:
     - name: Stop without a wheel
       ansible.builtin.fail:

@@ -6,7 +6,7 @@
 
 - name: Create the folder for Bazel
   ansible.builtin.file:
-    path: "{{ __tfgpu_own.folder }}/bin"
+    path: "{{ __tfgpu_work.folder }}/bin"
     state: directory
     mode: "0755"
 
@@ -14,19 +14,19 @@
   block:
     - name: Download the Bazel that the tree names
       ansible.builtin.get_url:
-        url: "{{ __tfgpu_own.bazel_url }}"
-        checksum: sha256:{{ __tfgpu_own.bazel_checksum }}
-        dest: "{{ __tfgpu_own.folder }}/bin/bazel"
-        tmp_dest: "{{ __tfgpu_own.folder }}"
+        url: "{{ __tfgpu_work.bazel_url }}"
+        checksum: sha256:{{ __tfgpu_work.bazel_checksum }}
+        dest: "{{ __tfgpu_work.folder }}/bin/bazel"
+        tmp_dest: "{{ __tfgpu_work.folder }}"
         mode: "0755"
         timeout: 60
   rescue:
     - name: Name the cause
       ansible.builtin.fail:
         msg: >-
-          download-failed: {{ __tfgpu_own.bazel_url }} could not be fetched with the right checksum, so it was not run.
+          download-failed: {{ __tfgpu_work.bazel_url }} could not be fetched with the right checksum, so it was not run.
           Check tfgpu_build_bazel_mirror, tfgpu_build_bazel_sha256 and the host's proxy. {{ ansible_failed_result.msg }}
 
 - name: Make the build's Python
   ansible.builtin.include_tasks: python.yml
-  when: not __tfgpu_own.is_running
+  when: not __tfgpu_work.is_running

@@ -25,7 +25,7 @@
   ansible.builtin.include_role:
     name: tfgpu.stack.monitor
   vars:
-    tfgpu_monitor_state: absent
+    __tfgpu_monitor_state: absent  # An extra variable would outrank the public one.
   when: __tfgpu.survey.has_state
 
 # The state file goes last, so that an interrupted run can be run again.

@@ -1,11 +1,8 @@
 ---
 - name: Configure what dpkg has unpacked
-  ansible.builtin.command:
-    argv: [dpkg, --force-confdef, --force-confold, --configure, --pending]
-  environment:
-    DEBIAN_FRONTEND: noninteractive
-  changed_when: true
-  failed_when: false
+  ansible.builtin.import_role:
+    name: tfgpu.stack.common
+    tasks_from: dpkg_configure
 
 - name: Look again
   ansible.builtin.import_tasks: observe.yml

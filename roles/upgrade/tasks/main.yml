@@ -3,6 +3,12 @@
   vars:
     __tfgpu_mode: upgrade
   block:
+    - name: Check that the gate can pass
+      ansible.builtin.import_role:
+        name: tfgpu.stack.common
+        tasks_from: provable
+      tags: [verify]
+
     - name: Plan
       ansible.builtin.import_role:
         name: tfgpu.stack.preflight

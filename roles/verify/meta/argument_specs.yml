@@ -5,7 +5,7 @@ argument_specs:
     description: The variables of the role preflight shape the plan, and apply here too.
     options:
       tfgpu_verify_level:
-        description: host, quick or full.
+        description: quick or full; host, which proves nothing, only with tfgpu_no_gpu or in verify.yml.
         type: str
         default: full
       tfgpu_verify_timeout:

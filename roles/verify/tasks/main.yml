@@ -5,11 +5,9 @@
     __tfgpu_cannot_check: "{{ ansible_check_mode and __tfgpu.survey.pending_roles | default([]) | length > 0 }}"
   block:
     - name: Put tfgpu-verify on PATH
-      ansible.builtin.copy:
-        src: "{{ lookup('tfgpu.stack.verifier') }}"
-        dest: /usr/local/bin/tfgpu-verify
-        mode: "0755"
-      diff: false
+      ansible.builtin.import_role:
+        name: tfgpu.stack.common
+        tasks_from: verifier
 
     - name: Say that the gate is skipped
       ansible.builtin.debug:

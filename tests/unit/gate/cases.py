@@ -22,7 +22,7 @@ from tfgpu_verify.host.kernel import Kernels
 from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.state import State
 from tfgpu_verify.host.toolkit import Program
-from tfgpu_verify.probes.runner import ProbeRun, Step
+from tfgpu_verify.probes.results import ProbeRun, Step
 
 NEWER = replace(MODULE, version="580.130.01")
 SECOND_CARD = {"index": 1, "bus_id": OTHER_BUS}

@@ -7,14 +7,13 @@ from pathlib import Path
 import pytest
 
 from tfgpu_verify import probes
-from tfgpu_verify.probes import interpreter_probe
 from tfgpu_verify.probes.runner import Launch, probing
 
 
 def probe_with(script, folder, timeout=20):
     (folder / "python").write_text(f"#!/bin/sh\n{script}\n")
     (folder / "python").chmod(0o755)
-    with probing(Launch([str(folder / "python")], timeout), interpreter_probe, "interpreter", {}) as result:
+    with probing(Launch([str(folder / "python")], timeout), "interpreter_probe", "interpreter", {}) as result:
         return result().step("interpreter")
 
 

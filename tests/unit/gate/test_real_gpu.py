@@ -14,7 +14,7 @@ from tfgpu_verify.checks.registry import judge, select
 from tfgpu_verify.host.kernel import Kernels, Module, parse_loaded
 from tfgpu_verify.host.pci import PciDevice
 from tfgpu_verify.host.toolkit import Program
-from tfgpu_verify.probes.runner import ProbeRun, Step
+from tfgpu_verify.probes.results import ProbeRun, Step
 from tfgpu_verify.reports.fleet.results import host_result
 
 DATA = Path(__file__).parents[1] / "data/h200"

@@ -7,17 +7,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...host import apt as host_apt
-from ...host.access import run
+from ...host import packages
 from ...model import Refusal
 from .. import apt_trial
 from ..blueprint import Context
+from ..driver import REPACKER
 from ..driver_packages import driver_names, kernel_flavours, kernel_metapackages
 from ..module_route import Route, build_tools, driver_specs
 
 # What this host has of these says nothing about a fresh one.
 _PART_OF_THE_STACK = re.compile(r"nvidia|^cuda|^lib(cuda|cudnn|nccl)")
 # For Secure Boot, and for a way back when a driver is replaced.
-_DRIVER_HELPERS = ("mokutil", "dpkg-repack")
+_DRIVER_HELPERS = ("mokutil", REPACKER)
 
 
 @dataclass
@@ -113,10 +114,9 @@ def _add_kernels(closure: Closure, routes: dict[str, list[str]]) -> list[str]:
 
 def _add_siblings(closure: Closure) -> None:
     """Packages from one source move together: a newer libc6-dev needs libc6, and that libc-bin and locales."""
-    listing = run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${source:Package}\n")
     source_of = {
         name: source
-        for name, source in re.findall(r"^installed (\S+) (\S+)$", listing.stdout, re.MULTILINE)
+        for name, source in packages.source_packages().items()
         if not (name.startswith("linux-") or _PART_OF_THE_STACK.search(name))
     }
     seen: set[str] = set()

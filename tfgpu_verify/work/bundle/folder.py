@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 
-from ...model import Json, Refusal
+from ...model import TIME_FORMAT, Json, Refusal
 from ...version import VERSION
 from . import manifest
 from .manifest import CHECKSUM, FOLDERS, MANIFEST, Bundle
@@ -26,11 +26,6 @@ def is_vacant(folder: Path) -> bool:
     if not folder.is_dir():
         return not folder.exists()
     return _is_unfinished(folder) or not any(_files_in(folder))
-
-
-def is_writable(folder: Path) -> bool:
-    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
 def check(folder: Path, pinned: str | None = None) -> Bundle:
@@ -69,7 +64,7 @@ def write(folder: Path, contents: Json, fetch: Callable[[str, Path], None]) -> s
     """Fill a vacant folder with the files that `contents` lists, and return its manifest's SHA-256."""
     if not is_vacant(folder):
         raise Refusal("bundle-mismatch", f"{folder} is not empty", "Set tfgpu_bundle to a new folder.")
-    created = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    created = datetime.now(timezone.utc).strftime(TIME_FORMAT)
     head = {"schema": manifest.SCHEMA, "version": VERSION, "created": created}
     data = (json.dumps(head | contents, indent=2) + "\n").encode()
     files = manifest.parse(data)["files"]  # The names come from another machine.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...host.checksums import sha256_of
+from ...host.state import CACHE
 from ...model import Json, Refusal
 
 SCHEMA = 1
@@ -15,7 +16,7 @@ MANIFEST, CHECKSUM = "manifest.json", "manifest.sha256"
 DEBS, WHEELS, TOOLS, PYTHON = FOLDERS = ("debs", "wheels", "tools", "python")
 INDEX = f"{DEBS}/Packages"
 # Where a host keeps its copy, and the apt that reads only that.
-ON_HOST = "/var/cache/tfgpu/bundle"
+ON_HOST = f"{CACHE}/bundle"
 FILES_ON_HOST, APT_ON_HOST = f"{ON_HOST}/files", f"{ON_HOST}/apt"
 _FILE_NAME = re.compile(rf"({'|'.join(FOLDERS)})/\w[\w.+~%!-]*", re.ASCII)
 _KINDS = {

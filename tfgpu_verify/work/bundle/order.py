@@ -16,17 +16,17 @@ from ...model import InputError, Json, Refusal
 from ...stack.plan import Plan
 from ...stack.releases import UV_VERSION
 from ...stack.wishes import Wishes
-from .. import sources, survey, toolchain, uv
+from .. import apt_trial, cudnn, sources, space, survey, uv
 from ..blueprint import Context
+from ..driver_packages import KERNEL_METAPACKAGE
 from ..requirements import requirements
 from . import closure, lock
 from .manifest import FOLDERS, PYTHON, Bundle
 
 _PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]")
 _KERNELS_OWN = re.compile(r"linux-(?!.*nvidia-\d)")
-_APT_FOLDERS = ("/etc/apt/sources.list", "/etc/apt/preferences.d/")
 # Of the space that a stack takes once it is installed.
-_DOWNLOAD_SHARE = 0.5
+_BUNDLE_SHARE = 0.5
 
 
 def fresh_twin(observed: Machine, wanted: Json) -> Machine:
@@ -36,7 +36,7 @@ def fresh_twin(observed: Machine, wanted: Json) -> Machine:
     releases = [name for name in named if name[0].isdigit()] if named else list(observed.kernels.modules)
     if flavours := [name for name in named if not name[0].isdigit()]:
         packages = {f"linux-image-{flavour}": "" for flavour in flavours}
-    if not any(re.match(r"linux-image-(?!\d|unsigned-)", name) for name in packages):
+    if not any(map(KERNEL_METAPACKAGE.fullmatch, packages)):
         packages["linux-image-generic" if observed.os.startswith("ubuntu") else "linux-image-amd64"] = ""
     return Machine(
         os=observed.os,
@@ -64,11 +64,9 @@ def draw_up(context: Context, plan: Plan, wishes: Wishes, observed: Machine, wan
         _refuse_another(Bundle(**existing), request, _names(wanted, "kernels"))
     if not (folder := wanted.get("folder")):
         return {"request": request}
-    needed, (_, free) = round(context.stack.disk_mb * _DOWNLOAD_SHARE), system.free_space(folder)
+    needed, (_, free) = round(context.stack.disk_mb * _BUNDLE_SHARE), system.free_space(folder)
     if needed > free:
-        raise Refusal(
-            "disk-full", f"the disk that holds {folder} has {free} MB free, and {needed} MB are needed"
-        )
+        raise space.disk_full(folder, free, needed)
     private = _fresh_lists(context, observed, Path(folder, "apt"))
     assumed = closure.unobtainable(private.having_only((), Path(folder, "status")), observed.packages)
     bare = replace(context, apt=private.having_only(assumed, Path(folder, "status")))
@@ -138,12 +136,13 @@ def _fresh_lists(context: Context, observed: Machine, folder: Path) -> apt.Apt:
         key_file.chmod(0o644)
     earlier = [path for role in observed.state.roles.values() for path in role.get("files", [])]
     files = dict.fromkeys(earlier, "")
-    files |= sources.for_rehearsal(context, sources.USERS, key_file) | toolchain.cudnn(context).files
-    private = apt.with_own_lists(
-        folder, {path: files[path] for path in files if path.startswith(_APT_FOLDERS)}
+    files |= (
+        sources.for_rehearsal(context, sources.DEPENDENT_ROLES, key_file) | cudnn.blueprint(context).files
     )
+    private = apt.with_own_lists(folder, files)
     if private.complaints:
-        raise Refusal(private.cause_of_complaints, f"apt could not update its lists ({private.complaints})")
+        cause = apt_trial.cause_of_complaints(private.complaints)
+        raise Refusal(cause, f"apt could not update its lists ({private.complaints})")
     return private
 
 

@@ -1,13 +1,12 @@
-"""What the roles cuda_toolkit and cudnn do with a runfile and with a cuDNN archive."""
+"""What the role cuda_toolkit does with a runfile."""
 
 from __future__ import annotations
 
 import re
-from pathlib import PurePosixPath
 
-from ..host import archives, loader
-from ..host.access import exists, link_target, names_in, run
-from ..host.archives import Stamp, cudnn_folder, toolkit_folder
+from ..host import archives, loader, packages
+from ..host.access import exists, link_target, names_in
+from ..host.archives import Stamp, toolkit_folder
 from ..host.machine import Machine
 from ..model import Json, Refusal, dotted, numbers
 from ..stack import cuda
@@ -17,10 +16,10 @@ from ..stack.archives import (
     FIRST_RUNFILE_WITHOUT_SAMPLES,
     Archive,
 )
-from ..stack.plan import Stack, Unpacked
-from .blueprint import HEADER, Blueprint, Context, jobs_in_the_way
+from ..stack.plan import Stack
+from .blueprint import Blueprint, Context, jobs_in_the_way
+from .downloads import DOWNLOADS, fetching, kept, loss
 
-DOWNLOADS = "/var/cache/tfgpu/archives"
 INSTALLER_ACCOUNT = "tfgpu-installer"
 CUDA_ALTERNATIVE = "cuda"
 _CUDA_LINK = "/usr/local/cuda"
@@ -33,7 +32,7 @@ def runfiles_in_use(stack: Stack) -> list[str]:
     return [part.version for part in (stack.toolkit, stack.cuda) if part and part.source == "runfile"]
 
 
-def runfiles(context: Context) -> Blueprint:
+def blueprint(context: Context) -> Blueprint:
     """The runfile that is named is installed even when another toolkit is selected."""
     named, held = context.settings.cuda_runfile, context.machine.archives.toolkits
     version, toolkit = named.version if named else None, context.stack.toolkit
@@ -55,8 +54,8 @@ def runfiles(context: Context) -> Blueprint:
         ),
         steps={
             "runfile": install,
-            "fetch": _fetching(named, "cuda_runfile")
-            if named and is_due and not exists(_kept(named))
+            "fetch": fetching(named, "cuda_runfile")
+            if named and is_due and not exists(kept(named))
             else None,
             "register": register,
         },
@@ -73,29 +72,9 @@ def _is_installed(runfile: Archive, with_samples: bool, held: dict[str, Stamp]) 
     return not stamp.lost_from(toolkit_folder(stamp.version))
 
 
-def _kept(archive: Archive) -> str:
-    return f"{DOWNLOADS}/{archive.sha256}"
-
-
-def _fetching(archive: Archive, kind: str) -> Json:
-    sha256, download = archive.sha256 or "", f"{_kept(archive)}.partial"
-    dest = _kept(archive) if kind == "cuda_runfile" else cudnn_folder(sha256)
-    folders = {str(folder) for path in (download, dest) for folder in PurePosixPath(path).parents}
-    return {
-        "kind": kind,
-        "name": archive.name,
-        "sha256": sha256,
-        "download": download,
-        "dest": dest,
-        # What to remove if it is refused. A cuDNN that was only to be mended stays.
-        "discard": [download, *([] if exists(dest) else [dest])],
-        "new_folders": sorted(folder for folder in folders if not exists(folder)),
-    }
-
-
 def _installation(runfile: Archive, with_samples: bool) -> Json:
     version = runfile.version or ""
-    home, scratch, script = toolkit_folder(version), f"{DOWNLOADS}/scratch", _kept(runfile)
+    home, scratch, script = toolkit_folder(version), f"{DOWNLOADS}/scratch", kept(runfile)
     # --silent with --toolkit declines the driver. --override lets it install beside any gcc.
     flags = ["--silent", "--toolkit", f"--toolkitpath={home}", "--override", f"--tmpdir={scratch}"]
     if numbers(version) >= FIRST_COMPILED_INSTALLER:
@@ -148,7 +127,7 @@ def _registration(version: str) -> list[str] | None:
 
 
 def registered_toolkits() -> list[str]:
-    return run("update-alternatives", "--list", CUDA_ALTERNATIVE).stdout.splitlines()
+    return packages.alternatives(CUDA_ALTERNATIVE)
 
 
 def packages_in(folder: str, machine: Machine) -> list[str]:
@@ -187,7 +166,7 @@ def _obstacle(context: Context, version: str) -> Refusal | None:
             "toolkit-conflict", summary, "Run site.yml to replace it, and keep the former runfile."
         )
     needs_libxml2 = numbers(version) >= FIRST_COMPILED_INSTALLER and not context.platform.has_libxml2
-    if needs_libxml2 and not loader.copies(["libxml2.so.2"], [])["libxml2.so.2"]:
+    if needs_libxml2 and not loader.copies(["libxml2.so.2"], [], loader.cached())["libxml2.so.2"]:
         summary = f"NVIDIA's installer needs libxml2.so.2, which {context.platform.name} does not package"
         return Refusal("stack-unavailable", summary, "Put one in /usr/local/lib and run ldconfig.")
     return jobs_in_the_way(f"{home} must be replaced") if former else None
@@ -196,27 +175,6 @@ def _obstacle(context: Context, version: str) -> Refusal | None:
 def _lost_toolkit(context: Context, named: str | None) -> Refusal | None:
     for version in runfiles_in_use(context.stack):
         stamp = context.machine.archives.toolkits.get(version)
-        if version != named and (lost := _loss(stamp, toolkit_folder(version))):
+        if version != named and (lost := loss(stamp, toolkit_folder(version))):
             return Refusal("archive-missing", lost, "Name its runfile again with tfgpu_cuda_runfile.")
     return None
-
-
-def _loss(stamp: Stamp | None, folder: str) -> str | None:
-    if stamp is None:
-        return f"{folder} is on record, and is gone or unfinished"
-    lost = stamp.lost_from(folder)
-    return f"{folder} has lost {', '.join(lost)}" if lost else None
-
-
-def cudnn(context: Context, planned: Unpacked) -> Blueprint:
-    named, home = context.settings.cudnn_archive, cudnn_folder(planned.sha256)
-    lost = _loss(context.machine.archives.cudnns.get(planned.sha256), home)
-    if lost and not named:
-        fix = "Name its archive again with tfgpu_cudnn_archive."
-        return Blueprint(stop=Refusal("archive-missing", lost, fix))
-    return Blueprint(
-        files={"/etc/ld.so.conf.d/000-tfgpu-cudnn.conf": f"{HEADER}{home}/lib64\n"},
-        pending=(f"unpack {named.name}",) if lost and named else (),
-        steps={"fetch": _fetching(named, "cudnn_archive") if lost and named else None},
-        record={"home": home},
-    )

@@ -1,0 +1,9 @@
+---
+# It may fail, as when the plan has changed since. The next observation decides.
+- name: Configure what dpkg has unpacked
+  ansible.builtin.command:
+    argv: [dpkg, --force-confdef, --force-confold, --configure, --pending]
+  environment:
+    DEBIAN_FRONTEND: noninteractive
+  changed_when: true
+  failed_when: false

@@ -1,0 +1,7 @@
+---
+- name: Stop if the gate could not pass at its level
+  ansible.builtin.fail:
+    msg: >-
+      tfgpu_verify_level: 'host' runs no TensorFlow, so it cannot give the proof that this playbook needs.
+      Use quick or full.
+  when: tfgpu_verify_level == 'host' and not tfgpu_no_gpu | bool

@@ -1,0 +1,11 @@
+---
+- name: Install the pinned uv
+  ansible.builtin.pip:
+    name: uv=={{ __tfgpu_work.uv_version }}
+    state: forcereinstall
+    virtualenv: "{{ __tfgpu_work.uv_venv }}"
+    virtualenv_command: /usr/bin/python3 -m venv
+    umask: "0022"
+    extra_args: --no-cache-dir {{ __tfgpu_work.pip_flags | join(' ') }}
+  environment: "{{ __tfgpu_work.pip_environment }}"
+  when: __tfgpu_work.needs_uv

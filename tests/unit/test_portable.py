@@ -1,0 +1,76 @@
+"""The verifier as one file."""
+
+import subprocess
+import sys
+import zipfile
+from importlib.util import MAGIC_NUMBER
+
+import pytest
+
+from tfgpu_verify import portable
+
+
+@pytest.fixture
+def source(tmp_path):
+    (tmp_path / "source").write_bytes(portable.zipapp())
+    return tmp_path / "source"
+
+
+@pytest.fixture
+def command(source, tmp_path):
+    assert portable.install(source, tmp_path / "command")
+    return tmp_path / "command"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as contents:
+        files = {name: change(name, contents.read(name)) for name in contents.namelist()}
+    path.write_bytes(path.read_bytes().splitlines(keepends=True)[0])
+    with zipfile.ZipFile(path, "a") as contents:
+        for name, content in files.items():
+            contents.writestr(name, content)
+
+
+def for_another_python(name, content):
+    return content.replace(MAGIC_NUMBER, b"\0\0\r\n", 1) if name.endswith(".pyc") else content
+
+
+def runs(gate):
+    arguments = ["--level=host", "--no-gpu", "--only=tensorflow", "--format=json"]
+    done = subprocess.run(
+        [sys.executable, "-IS", gate, *arguments], capture_output=True, text=True, check=False
+    )
+    assert '"python": "3.' in done.stdout, done.stderr
+
+
+def test_it_runs_with_the_standard_library_alone(source):
+    runs(source)
+
+
+def test_the_installed_command_compiles_nothing(command):
+    rewrite(command, lambda name, content: b"(" if name.endswith("gate.py") else content)
+    runs(command)
+
+
+def test_another_python_runs_it_from_its_sources(command):
+    rewrite(command, for_another_python)
+    runs(command)
+
+
+@pytest.mark.parametrize(
+    "drift",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.chmod(0o777),
+        lambda path: path.write_bytes(path.read_bytes()[:-100]),
+        lambda path: path.write_bytes(portable.zipapp()),
+        lambda path: rewrite(path, for_another_python),
+        lambda path: rewrite(path, lambda name, content: content + b"#" * name.endswith("gate.py")),
+    ],
+    ids=["gone", "mode", "cut short", "no bytecode", "another python", "another release"],
+)
+def test_it_is_written_again_only_when_it_differs(source, command, drift):
+    assert not portable.install(source, command)
+    drift(command)
+    assert portable.install(source, command) and not portable.install(source, command)
+    assert sorted(path.name for path in command.parent.iterdir()) == ["command", "source"]
