@@ -15,7 +15,9 @@ jobs:
       - uses: actions/checkout@v4
       - name: Make room for the disposable hosts
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/local/.ghcup /opt/hostedtoolcache
-      - run: sudo --preserve-env=CI scripts/test
+      - run: sudo --preserve-env=CI,TFGPU_LAB_DEBIAN_MIRROR scripts/test
+        env:
+          TFGPU_LAB_DEBIAN_MIRROR: ${{ vars.DEBIAN_MIRROR }}
 
   install:
     strategy:
