@@ -39,8 +39,8 @@ if ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/d
 fi
 
 # The planner needs no Ansible, so a host that cannot work is refused before anything is downloaded.
-# Further arguments may change the plan, and then the playbook decides.
-if [[ $playbook == site.yml ]] && ((${#passed[@]} == 0)); then
+# Further arguments or kept variables may change the plan, and then the playbook decides.
+if [[ $playbook == site.yml && ! -d $checkout/inventory/group_vars ]] && ((${#passed[@]} == 0)); then
     plan=(plan)
     $no_gpu && plan+=(--no-gpu)
     if ! refusal=$(cd "$checkout" && /usr/bin/python3 -B -m tfgpu_verify "${plan[@]}"); then

@@ -7,15 +7,19 @@ from __future__ import annotations
 
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tfgpu_verify import portable
-
 from .timing import Measure, lab, measure, print_beside_first, with_memory
 
 OTHER_TOOLS = ("cuda-doctor==0.2.0", "env-doctor==0.3.5")
+INSTALL = """import pathlib, sys
+from tfgpu_verify import portable
+pathlib.Path(sys.argv[1]).write_bytes(portable.zipapp())
+portable.install(*sys.argv[1:])
+"""
 BARE_IMPORT = "import tensorflow as tf; assert tf.config.list_physical_devices('GPU')"
 
 
@@ -38,8 +42,8 @@ def side_by_side(commands: dict[str, list[str]], runs: int) -> dict[str, list[Me
 
 def installed_gate(folder: Path) -> list[str]:
     """The command as the roles install it, for this Python."""
-    (folder / "source").write_bytes(portable.zipapp())
-    portable.install(str(folder / "source"), str(folder / "tfgpu-verify"))
+    # In another process, since a child's peak memory starts from this one's.
+    subprocess.run([sys.executable, "-c", INSTALL, folder / "source", folder / "tfgpu-verify"], check=True)
     return [sys.executable, "-IS", str(folder / "tfgpu-verify")]
 
 

@@ -66,7 +66,7 @@ CHECKS_INTRO = """\
 # Checks
 
 In the order that [the gate](gate.md) reports them. A level includes those before it, and a check is skipped when
-one that it needs has failed. `tfgpu-verify --list` prints the same.
+one that it needs has failed. `tfgpu-verify --list --format json` prints the same.
 """
 
 CAUSES_INTRO = """\

@@ -14,10 +14,7 @@ from .checks.evidence import Evidence
 from .checks.expectations import Expectations
 from .host import interpreters, kernel, ownership, pci, state, system, toolkit, upgrades, wheel
 from .model import Json
-from .probes import (
-    cuda_sample,
-    linking,
-)
+from .probes import cuda_sample, linking
 from .probes.results import ProbeRun
 from .probes.runner import Launch, Progress, probing
 

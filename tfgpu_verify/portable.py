@@ -21,7 +21,8 @@ from {_PACKAGE}.cli import main
 gc.freeze()
 gc.enable()
 status = main()
-sys.stdout.flush()
+if sys.stdout:
+    sys.stdout.flush()
 os._exit(status)
 """
 _MODE = 0o755
@@ -39,15 +40,16 @@ def zipapp() -> bytes:
     return _packed(sources | {"__main__.py": _MAIN.encode()})
 
 
-def install(source: str, command: str) -> bool:
+def install(source: str, command: str, dry_run: bool = False) -> bool:
     """Write that zip as `command`, with this Python's bytecode added. Return whether it had to.
 
     Python keeps no bytecode for a zip, and compiling takes as long as level host. Another Python
     ignores the bytecode, and uses the sources beside it.
     """
     sources, target = _unpacked(Path(source)), Path(command)
-    if _is_current(target, sources):
-        return False
+    is_due = not _is_current(target, sources)
+    if dry_run or not is_due:
+        return is_due
     packed = _packed(sources | {f"{name}c": _compiled(name, text) for name, text in sources.items()})
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".tfgpu-") as folder:
         new = Path(folder, target.name)

@@ -21,8 +21,9 @@
   loop: "{{ query('ansible.builtin.varnames', '^tfgpu_rolling_(drain|return)_tasks$') }}"
   when: lookup('ansible.builtin.vars', item) | realpath is not file
 
+# Not imported, which would give the whole play the role's defaults, and so no wait for GPU jobs.
 - name: Check that the gate can pass
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: tfgpu.stack.common
     tasks_from: provable
   tags: [verify]

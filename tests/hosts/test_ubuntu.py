@@ -62,6 +62,13 @@ def test_check_mode_runs_the_gate_once_nothing_is_pending(host):
     assert "PASS TensorFlow computes" in play(host, "--check").succeeded().text
 
 
+@pytest.mark.slow
+def test_check_mode_shows_a_lost_command_and_a_real_run_puts_it_back(host):
+    host.run("rm /usr/local/bin/tfgpu-verify", root=True)
+    for arguments in (["--check"], []):
+        assert play(host, "--tags", "verify", *arguments).succeeded().changed == 1
+
+
 def test_apt_took_the_planned_packages_past_every_trap(host):
     installed = packages(host)
     assert installed["libnvidia-compute-580-server"] == "580.126.20-0ubuntu0.24.04.2"

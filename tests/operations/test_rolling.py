@@ -22,7 +22,9 @@ def rolling_fleet(original, names, folder):
     hooks = {}
     for hook in ("drain", "return"):
         note = {"ansible.builtin.shell": f"echo {hook} >>/run/hooks"}
-        (folder / f"{hook}.yml").write_text(yaml.safe_dump([note]))
+        # A role's default of 0, leaking into the play, would end the wait for GPU jobs at once.
+        waits = {"ansible.builtin.assert": {"that": "tfgpu_gpu_wait_timeout | default(1) | int > 0"}}
+        (folder / f"{hook}.yml").write_text(yaml.safe_dump([note, *([waits] if hook == "drain" else [])]))
         hooks[f"tfgpu_rolling_{hook}_tasks"] = str(folder / f"{hook}.yml")
     with fleets.clones(original, names) as hosts:
         inventory = fleets.write_inventory(folder / "hosts.yml", hosts)

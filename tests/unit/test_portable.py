@@ -35,16 +35,26 @@ def for_another_python(name, content):
     return content.replace(MAGIC_NUMBER, b"\0\0\r\n", 1) if name.endswith(".pyc") else content
 
 
-def runs(gate):
+def runs(gate, cwd=None):
     arguments = ["--level=host", "--no-gpu", "--only=tensorflow", "--format=json"]
     done = subprocess.run(
-        [sys.executable, "-IS", gate, *arguments], capture_output=True, text=True, check=False
+        [sys.executable, "-IS", gate, *arguments], cwd=cwd, capture_output=True, text=True, check=False
     )
     assert '"python": "3.' in done.stdout, done.stderr
 
 
 def test_it_runs_with_the_standard_library_alone(source):
     runs(source)
+
+
+@pytest.mark.parametrize("path", ["command", "./command", ".//command"])
+def test_it_runs_by_any_path(command, path):
+    runs(path, cwd=command.parent)
+
+
+def test_a_closed_output_keeps_a_programs_status(command):
+    script = '"$0" -IS "$1" run -- sh -c "exit 7" >&-'
+    assert subprocess.run(["sh", "-c", script, sys.executable, command], check=False).returncode == 7
 
 
 def test_the_installed_command_compiles_nothing(command):
@@ -72,5 +82,6 @@ def test_another_python_runs_it_from_its_sources(command):
 def test_it_is_written_again_only_when_it_differs(source, command, drift):
     assert not portable.install(source, command)
     drift(command)
+    assert portable.install(source, command, dry_run=True)
     assert portable.install(source, command) and not portable.install(source, command)
     assert sorted(path.name for path in command.parent.iterdir()) == ["command", "source"]

@@ -28,7 +28,8 @@ def copy_package(target: Path) -> None:
 
 def of_probe(name: str) -> bytes:
     loader: Any = __spec__.loader
-    return bytes(loader.get_data(str(Path(__file__).with_name(name))))
+    # Not pathlib, which would tidy the zip's own path, as in ./tfgpu-verify, beyond its loader's knowing.
+    return bytes(loader.get_data(f"{__file__.rpartition('/')[0]}/{name}"))
 
 
 def write_readable(path: Path, content: bytes) -> None:

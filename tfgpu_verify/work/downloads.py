@@ -8,9 +8,7 @@ from ..host.access import exists
 from ..host.archives import Stamp, cudnn_folder
 from ..host.state import CACHE
 from ..model import Json
-from ..stack.archives import (
-    Archive,
-)
+from ..stack.archives import Archive
 
 DOWNLOADS = f"{CACHE}/archives"
 

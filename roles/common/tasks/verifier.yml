@@ -5,6 +5,7 @@
     dest: /usr/local/lib/tfgpu-verify.pyz
     mode: "0644"
   diff: false
+  register: __tfgpu_verifier_source
 
 - name: Put tfgpu-verify on PATH, compiled for the host's Python
   ansible.builtin.command:
@@ -12,7 +13,8 @@
   vars:
     __tfgpu_install: >-
       import sys; sys.path.insert(0, sys.argv[1]);
-      from tfgpu_verify.portable import install; print(install(*sys.argv[1:]))
+      from tfgpu_verify.portable import install; print(install(*sys.argv[1:], dry_run={{ ansible_check_mode }}))
   register: __tfgpu_verifier
   changed_when: __tfgpu_verifier.stdout | trim == 'True'
-  when: not ansible_check_mode
+  check_mode: false
+  when: not (ansible_check_mode and __tfgpu_verifier_source is changed)

@@ -15,7 +15,7 @@
   when: __tfgpu_monitor_calendar.rc != 0
 
 - name: Put tfgpu-verify on PATH
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: tfgpu.stack.common
     tasks_from: verifier
 
