@@ -31,7 +31,8 @@ def rolling_fleet(original, names, folder):
         before = {name: (system_files(host), fleets.sudo_commands(host)) for name, host in hosts.items()}
 
         def roll(*arguments, **variables):
-            return run_playbook("playbooks/rolling.yml", inventory, *arguments, **hooks | variables)
+            variables = {"tfgpu_verify_level": "quick", **hooks, **variables}
+            return run_playbook("playbooks/rolling.yml", inventory, *arguments, **variables)
 
         def untouched():
             """The hosts on which no file changed and nothing ran as root."""
