@@ -9,10 +9,12 @@ import json
 import os
 import re
 import shlex
+import statistics
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -21,65 +23,88 @@ from tfgpu_verify.stack.releases import UV_VERSION
 
 from .timing import lab, print_beside_first
 
-_TASKS_SHOWN = 8
+_APT_ROLES = ("nvidia_driver", "gcc", "cuda_toolkit", "tensorflow")
+_APT_STEPS = ("apt-get update", *(f"apt-get install, for {role}" for role in _APT_ROLES))
+# The playbook's other tasks, by the step of the script that they match or by what they add to it.
+_STEP_OF_TASK = {
+    "Update the initramfs": "update-initramfs",
+    "Install the pinned uv": "uv and the wheels",
+    "Create the venv": "uv and the wheels",
+    "Install the wheels": "uv and the wheels",
+    "Remove the downloads": "uv and the wheels",
+    "Observe the host and plan": "observing, and rehearsing with apt",
+    "Record what is about to be installed": "writing the state file",
+    "Record what is installed": "writing the state file",
+    "Write files": "writing settings",
+}
+
+Seconds = dict[str, float]
 
 
-def plain_script(host: Any) -> str:
+def plain_script(host: Any) -> dict[str, str]:
     """The apt and uv commands that have provisioned this host, with none of the looking."""
     roles = json.loads(host.run("cat /etc/tfgpu/state.json").stdout)["roles"]
     files = [*roles["nvidia_repo"]["files"], "/opt/tfgpu/bin/uv"]
+    writes = (f"printf %s {shlex.quote(host.run(f'cat {path}').stdout)} >{path}" for path in files)
+    install = ["apt-get", "install", "--yes", "--no-install-recommends"]
+    apt = ["apt-get update", *(shlex.join([*install, *roles[role]["packages"]]) for role in _APT_ROLES)]
     uv = "sh /opt/tfgpu/bin/uv --cache-dir /opt/cache"
-    return "\n".join(
-        [
-            "set -e; export DEBIAN_FRONTEND=noninteractive; mkdir -p /opt/tfgpu/bin",
-            *(f"printf %s {shlex.quote(host.run(f'cat {path}').stdout)} >{path}" for path in files),
-            "apt-get update",
-            *(
-                shlex.join(["apt-get", "install", "--yes", "--no-install-recommends", *role["packages"]])
-                for role in (roles[name] for name in ("nvidia_driver", "gcc", "cuda_toolkit", "tensorflow"))
-            ),
-            "update-initramfs -u",
-            f"python3 -m venv /opt/tfgpu/uv; /opt/tfgpu/uv/bin/pip install --no-cache-dir uv=={UV_VERSION}",
-            f"{uv} venv --seed --python /usr/bin/python3 /opt/venv",
-            f"{uv} pip install --compile-bytecode --python /opt/venv {shlex.join(roles['tensorflow']['requirements'])}",
-            "rm -r /opt/cache",
-        ]
-    )
+    return {
+        "writing settings": "\n".join(["mkdir -p /opt/tfgpu/bin", *writes]),
+        **dict(zip(_APT_STEPS, apt, strict=True)),
+        "update-initramfs": "update-initramfs -u",
+        "uv and the wheels": f"""
+            python3 -m venv /opt/tfgpu/uv
+            /opt/tfgpu/uv/bin/pip install --no-cache-dir uv=={UV_VERSION}
+            {uv} venv --seed --python /usr/bin/python3 /opt/venv
+            {uv} pip install --compile-bytecode --python /opt/venv {shlex.join(roles["tensorflow"]["requirements"])}
+            rm -r /opt/cache""",
+    }
 
 
-def run_playbook(host: Any, profile: str) -> None:
+def run_script(host: Any, script: dict[str, str]) -> Seconds:
+    """In one shell, which prints the time between the steps."""
+    clock = "\necho; echo clock $EPOCHREALTIME\n"
+    text = clock.join(["set -e; export DEBIAN_FRONTEND=noninteractive", *script.values(), ""])
+    times = map(float, re.findall(r"^clock (\S+)", host.run(text, root=True).stdout, re.MULTILINE))
+    return {step: end - start for step, (start, end) in zip(script, pairwise(times), strict=True)}
+
+
+def run_playbook(host: Any) -> Seconds:
     options = ["-i", host.inventory, "--skip-tags=verify", "-e", "tfgpu_no_gpu=true"]
-    variables = {**os.environ, "ANSIBLE_CALLBACKS_ENABLED": "junit", "JUNIT_OUTPUT_DIR": profile}
-    lab("playbooks").run_tool("ansible-playbook", "site.yml", *options, env=variables).succeeded()
-
-
-def print_profile(folder: Path, runs: int) -> None:
-    seconds: dict[str, float] = {}
-    calls: Counter[str] = Counter()
-    for case in (case for file in folder.iterdir() for case in ElementTree.parse(file).iter("testcase")):
+    with tempfile.TemporaryDirectory() as folder:
+        variables = {**os.environ, "ANSIBLE_CALLBACKS_ENABLED": "junit", "JUNIT_OUTPUT_DIR": folder}
+        started = time.perf_counter()
+        lab("playbooks").run_tool("ansible-playbook", "site.yml", *options, env=variables).succeeded()
+        whole = time.perf_counter() - started
+        cases = list(ElementTree.parse(next(Path(folder).iterdir())).iter("testcase"))
+    seconds: Seconds = defaultdict(float)
+    apt_steps = iter(_APT_STEPS)
+    for case in cases:
         task = re.sub(r" \w+=.*", "", case.attrib["name"].rpartition(" : ")[2], flags=re.DOTALL)
-        seconds[task] = seconds.get(task, 0) + float(case.attrib["time"])
-        calls[task] += 1
-    print("| Task | Times | Seconds in all |\n|---|---|---|")
-    for task in sorted(seconds, key=seconds.__getitem__, reverse=True)[:_TASKS_SHOWN]:
-        print(f"| {task} | {calls[task] // runs} | {seconds[task] / runs:.0f} |")
+        if step := next(apt_steps, None) if task == "Run apt-get" else _STEP_OF_TASK.get(task):
+            seconds[step] += float(case.attrib["time"])
+    return {**seconds, "Ansible's other tasks": whole - sum(seconds.values())}
+
+
+def print_profile(by_script: list[Seconds], by_playbook: list[Seconds]) -> None:
+    print("| Step | The script | site.yml |\n|---|---|---|")
+    for step in by_script[0] | by_playbook[0]:
+        medians = (statistics.median(run.get(step, 0) for run in runs) for runs in (by_script, by_playbook))
+        print(f"| {step} |", *(f"{median:.0f} s |" for median in medians))
 
 
 def main(runs: str = "3", release: str = "12") -> None:
-    timings: dict[str, list[float]] = {"a plain script": [], "site.yml": []}
-    with tempfile.TemporaryDirectory() as profile:
-        for _ in range(int(runs)):
-            with lab("hosts").debian_host(release, share_debs=False) as host:
-                started = time.perf_counter()
-                run_playbook(host, profile)
-                timings["site.yml"].append(time.perf_counter() - started)
-                script = plain_script(host)
-            with lab("hosts").debian_host(release, share_debs=False) as host:
-                started = time.perf_counter()
-                host.run(script, root=True)
-                timings["a plain script"].append(time.perf_counter() - started)
-        print_beside_first(timings)
-        print_profile(Path(profile), int(runs))
+    by_script, by_playbook = [], []
+    for _ in range(int(runs)):
+        with lab("hosts").debian_host(release, share_debs=False) as host:
+            by_playbook.append(run_playbook(host))
+            script = plain_script(host)
+        with lab("hosts").debian_host(release, share_debs=False) as host:
+            by_script.append(run_script(host, script))
+    named = {"a plain script": by_script, "site.yml": by_playbook}
+    print_beside_first({name: [sum(run.values()) for run in each] for name, each in named.items()})
+    print_profile(by_script, by_playbook)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@
     msg: Updating the initramfs (about a minute for each kernel)
   when: __tfgpu_work.initramfs_commands | length > 0
 
-- name: Update them
+- name: Update the initramfs
   ansible.builtin.command:
     argv: "{{ item }}"
   loop: "{{ __tfgpu_work.initramfs_commands }}"

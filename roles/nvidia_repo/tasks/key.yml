@@ -44,12 +44,12 @@
         __tfgpu_found: "{{ __tfgpu_key_listing.stdout | regex_findall('(?m)^pub:.*\\nfpr:+(\\w+):') }}"
       when: __tfgpu_found != [__tfgpu_work.key.fingerprint]
 
-    - name: Convert it for apt
+    - name: Convert the key for apt
       ansible.builtin.command:
         argv: "{{ __tfgpu_gpg + ['--dearmor', __tfgpu_download] }}"
         creates: "{{ __tfgpu_download }}.gpg"
 
-    - name: Install it
+    - name: Install the key
       ansible.builtin.copy:
         src: "{{ __tfgpu_download }}.gpg"
         remote_src: true
