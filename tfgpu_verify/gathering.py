@@ -141,10 +141,8 @@ def _with_kernel(evidence: Evidence) -> Evidence:
 
 def _with_wheel(evidence: Evidence, installed: wheel.Wheel) -> Evidence:
     """The libraries that this TensorFlow would find."""
-    evidence, prefix = (
-        replace(evidence, wheel=installed),
-        evidence.interpreter.values("interpreter")["prefix"],
-    )
+    evidence = replace(evidence, wheel=installed)
+    prefix = evidence.interpreter.values("interpreter")["prefix"]
     copies = wheel.library_copies(installed, prefix, evidence.cuda_sonames(), evidence.cudnn_sonames())
     missing = [soname for soname, paths in copies.items() if not paths]
     return replace(evidence, copies=copies, overlooked=wheel.in_nvidias_wheels(installed, missing))

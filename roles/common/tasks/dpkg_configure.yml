@@ -1,5 +1,5 @@
 ---
-# It may fail, as when the plan has changed since. The next observation decides.
+# It may fail. The next observation decides.
 - name: Configure what dpkg has unpacked
   ansible.builtin.command:
     argv: [dpkg, --force-confdef, --force-confold, --configure, --pending]
