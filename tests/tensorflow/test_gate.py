@@ -20,7 +20,7 @@ import builtins, sys
 real_import = builtins.__import__
 def importing(name, scope=None, *rest, **keywords):
     module = real_import(name, scope, *rest, **keywords)
-    if name == "tensorflow" and scope and scope.get("__name__") == "__main__":
+    if name == "tensorflow" and scope and scope.get("__name__", "").endswith("tensorflow_probe"):
         builtins.__import__ = real_import
         tf, matmul = module, module.matmul
         {change}
@@ -255,7 +255,7 @@ def test_a_dependency_that_lacks_a_symbol_is_named(tmp_path):
 
 def test_sound_libraries_are_not_loaded_at_level_host(tmp_path):
     keep_maps = f"open('{tmp_path}/maps', 'a').write(open('/proc/self/maps').read())"
-    note = f"import atexit; atexit.register(lambda: {keep_maps})"
+    note = f"import os; os._exit = lambda status, leave=os._exit: ({keep_maps}, leave(status))"
     report = verify("--level=host", environment=with_start_up(tmp_path, note))
     mapped = (tmp_path / "maps").read_text()
     assert statuses(report, "cuda-libraries") == ["pass"]

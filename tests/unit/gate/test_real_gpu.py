@@ -1,4 +1,4 @@
-"""What a real H200 gave, with driver 580.178.04 in an Ubuntu 24.04 container. In data/h200 only a venv's path is edited."""
+"""What a real H200 gave, with driver 580.178.04 in an Ubuntu 24.04 container. Only a venv's path is edited."""
 
 import json
 from dataclasses import replace
