@@ -63,7 +63,7 @@ def _entries(folder: str | Path, pattern: str) -> list[str]:
 
 
 def _account(paths: Iterable[str | Path]) -> Account | None:
-    # As strings, since a venv has hundreds of entries and pathlib takes four times as long.
+    # As strings, since a venv has hundreds of entries and pathlib is slow.
     seen: dict[str, os.stat_result] = {}
     for path in paths:
         _walk(str(path), seen, _MOST_LINKS)

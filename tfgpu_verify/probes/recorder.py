@@ -14,8 +14,14 @@ if TYPE_CHECKING:
 else:
     Measurements = dict
 
-_IN_JSON = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
-_IN_JSON.update({"inf": "Infinity", "-inf": "-Infinity"})
+_IN_JSON = {
+    "None": "null",
+    "True": "true",
+    "False": "false",
+    "nan": "NaN",
+    "inf": "Infinity",
+    "-inf": "-Infinity",
+}
 
 
 def measure(
