@@ -1,6 +1,7 @@
-"""Time site.yml on a fresh Debian beside a plain script: python -m benchmarks.site [RUNS [RELEASE]]
+"""Time site.yml on a fresh Debian beside a plain script: python -m benchmarks.site [RUNS [RELEASE [MB/S]]]
 
 It needs root, for the lab's hosts. Both download every package, and build the real module.
+MB/S limits each apt-get's downloads, as a distant mirror would.
 """
 
 from __future__ import annotations
@@ -14,6 +15,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -32,6 +35,7 @@ _STEP_OF_TASK = {
     "Create the venv": "uv and the wheels",
     "Install the wheels": "uv and the wheels",
     "Remove the downloads": "uv and the wheels",
+    "Wait for them to end, and remove their folder": "waiting for the later roles' downloads",
     "Observe the host and plan": "observing, and rehearsing with apt",
     "Record what is about to be installed": "writing the state file",
     "Record what is installed": "writing the state file",
@@ -94,13 +98,20 @@ def print_profile(by_script: list[Seconds], by_playbook: list[Seconds]) -> None:
         print(f"| {step} |", *(f"{median:.0f} s |" for median in medians))
 
 
-def main(runs: str = "3", release: str = "12") -> None:
+@contextmanager
+def fresh_host(release: str, speed: str) -> Iterator[Any]:
+    with lab("hosts").debian_host(release, share_debs=False) as host:
+        host.write("/etc/apt/apt.conf.d/speed", f'Acquire::http::Dl-Limit "{int(speed) * 10**6 // 1024}";\n')
+        yield host
+
+
+def main(runs: str = "3", release: str = "12", speed: str = "0") -> None:
     by_script, by_playbook = [], []
     for _ in range(int(runs)):
-        with lab("hosts").debian_host(release, share_debs=False) as host:
+        with fresh_host(release, speed) as host:
             by_playbook.append(run_playbook(host))
             script = plain_script(host)
-        with lab("hosts").debian_host(release, share_debs=False) as host:
+        with fresh_host(release, speed) as host:
             by_script.append(run_script(host, script))
     named = {"a plain script": by_script, "site.yml": by_playbook}
     print_beside_first({name: [sum(run.values()) for run in each] for name, each in named.items()})

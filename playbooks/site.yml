@@ -12,7 +12,9 @@
   roles:
     - tfgpu.stack.preflight
     - tfgpu.stack.nvidia_repo
-    - tfgpu.stack.nvidia_driver
+    - role: tfgpu.stack.nvidia_driver
+      vars:
+        __tfgpu_prefetch_for: [gcc, cuda_toolkit, cudnn]
     - tfgpu.stack.gcc
     - tfgpu.stack.cuda_toolkit
     - tfgpu.stack.cudnn

@@ -11,7 +11,18 @@ from ..host.apt_sources import without_archive
 from ..host.machine import Machine
 from ..host.state import CACHE, STATE_FILE
 from ..model import Json, Refusal
-from . import activation, apt_trial, driver, environment, source_build, sources, tensorflow, toolchain, uv
+from . import (
+    activation,
+    apt_trial,
+    driver,
+    environment,
+    prefetch,
+    source_build,
+    sources,
+    tensorflow,
+    toolchain,
+    uv,
+)
 from .blueprint import jobs_in_the_way
 from .bundle import manifest
 from .downloads import DOWNLOADS
@@ -129,6 +140,7 @@ def _paths(machine: Machine) -> list[str]:
         *_runfile_toolkits(machine),
         archives.CUDNNS,
         DOWNLOADS,
+        prefetch.folder(),
         *_VERIFIER,
         manifest.ON_HOST,
         driver.FALLBACK_FOLDER,

@@ -52,7 +52,8 @@ def _needs(context: Context, work: Json) -> Counter[str]:
         is_mending = record.get("complete") and set(work[role]["packages"]) < set(record.get("packages", []))
         if part and part.source != "runfile" and work[role]["packages"] and not is_mending:
             needs["/usr"] += part.disk_mb
-            needs["/var/cache/apt"] += round(part.disk_mb * _DOWNLOAD_SHARE)
+            to_come = round(part.disk_mb * _DOWNLOAD_SHARE) - work[role]["downloaded_mb"]
+            needs["/var/cache/apt"] += max(to_come, 0)
     if runfile := work["cuda_toolkit"].get("runfile"):
         download, unpacked = runfile_mb(runfile["version"])
         needs[DOWNLOADS] += unpacked + (download if work["cuda_toolkit"]["fetch"] else 0)

@@ -16,6 +16,7 @@ from . import (
     cudnn,
     driver,
     environment,
+    prefetch,
     records,
     source_build,
     sources,
@@ -79,6 +80,7 @@ def survey(context: Context, simulate_for: str | None = None, rehearse: Sequence
         ],
         "lock_holder": holder,
         "unfinished": unfinished and unfinished["words"],
+        "prefetch_folder": prefetch.folder(),
         "apt_flags": [*offline, *apt.FLAGS],
         "apt_mark": ["apt-mark", *(apt.WITHOUT_SOURCES if context.bundle else ())],
         "state": context.machine.state.to_json(),
@@ -169,6 +171,7 @@ def _work(context: Context, role: str, blueprint: Blueprint, run: AptWork) -> Js
         "environment": blueprint.environment if block_differs else None,
         "state_before": before.to_json(),
         "state_after": after.to_json(),
+        **prefetch.steps(context, run.transaction),
         **blueprint.steps,
     }
 

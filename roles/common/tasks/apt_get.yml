@@ -5,7 +5,8 @@
     argv: "{{ ['apt-get'] + __tfgpu.survey.apt_flags + __tfgpu_patience + __tfgpu_words }}"
   environment:
     DEBIAN_FRONTEND: noninteractive
-    LC_ALL: C.UTF-8
+    # Loading any other locale slows each of the thousands of programs that DKMS and initramfs-tools start.
+    LC_ALL: C
     # needrestart would restart services, and some may be GPU jobs.
     NEEDRESTART_SUSPEND: "1"
   vars:

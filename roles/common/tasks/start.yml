@@ -27,3 +27,7 @@
       ansible.builtin.include_tasks: observe.yml
       vars:
         __tfgpu_rehearse: "{{ __tfgpu_due }}"
+
+    - name: Keep its answer, which later observations lack
+      ansible.builtin.set_fact:
+        __tfgpu_rehearsed: "{{ __tfgpu.survey.work }}"

@@ -27,6 +27,10 @@
     tasks_from: ask_apt
   when: __tfgpu_work.needs_apt
 
+- name: Download for the roles that follow, meanwhile
+  ansible.builtin.include_tasks: prefetch.yml
+  when: __tfgpu_work.needs_apt and __tfgpu_to_prefetch | length > 0
+
 - name: Keep the old driver's packages, to fall back on
   ansible.builtin.include_tasks: pack.yml
   when: __tfgpu_work.fallback | length > 0
