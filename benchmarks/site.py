@@ -1,7 +1,6 @@
-"""Time site.yml on a fresh Debian beside a plain script: python -m benchmarks.site [RUNS [RELEASE [MB/S]]]
+"""Time site.yml on a fresh Debian beside a plain script: python -m benchmarks.site [RUNS [RELEASE]]
 
 It needs root, for the lab's hosts. Both download every package, and build the real module.
-MB/S limits each apt-get's downloads, as a distant mirror would.
 """
 
 from __future__ import annotations
@@ -15,8 +14,6 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -35,7 +32,7 @@ _STEP_OF_TASK = {
     "Create the venv": "uv and the wheels",
     "Install the wheels": "uv and the wheels",
     "Remove the downloads": "uv and the wheels",
-    "Wait for them to end, and remove their folder": "waiting for the later roles' downloads",
+    "Wait for them to end, and leave apt any that failed or were cut short": "waiting for downloads",
     "Observe the host and plan": "observing, and rehearsing with apt",
     "Record what is about to be installed": "writing the state file",
     "Record what is installed": "writing the state file",
@@ -69,7 +66,7 @@ def plain_script(host: Any) -> dict[str, str]:
 def run_script(host: Any, script: dict[str, str]) -> Seconds:
     """In one shell, which prints the time between the steps."""
     clock = "\necho; echo clock $EPOCHREALTIME\n"
-    text = clock.join(["set -e; export DEBIAN_FRONTEND=noninteractive", *script.values(), ""])
+    text = clock.join(["set -e; export DEBIAN_FRONTEND=noninteractive LC_ALL=C", *script.values(), ""])
     times = map(float, re.findall(r"^clock (\S+)", host.run(text, root=True).stdout, re.MULTILINE))
     return {step: end - start for step, (start, end) in zip(script, pairwise(times), strict=True)}
 
@@ -98,21 +95,17 @@ def print_profile(by_script: list[Seconds], by_playbook: list[Seconds]) -> None:
         print(f"| {step} |", *(f"{median:.0f} s |" for median in medians))
 
 
-@contextmanager
-def fresh_host(release: str, speed: str) -> Iterator[Any]:
-    with lab("hosts").debian_host(release, share_debs=False) as host:
-        host.write("/etc/apt/apt.conf.d/speed", f'Acquire::http::Dl-Limit "{int(speed) * 10**6 // 1024}";\n')
-        yield host
-
-
-def main(runs: str = "3", release: str = "12", speed: str = "0") -> None:
+def main(runs: str = "3", release: str = "12") -> None:
     by_script, by_playbook = [], []
     for _ in range(int(runs)):
-        with fresh_host(release, speed) as host:
+        with lab("hosts").debian_host(release, share_debs=False) as host:
             by_playbook.append(run_playbook(host))
             script = plain_script(host)
-        with fresh_host(release, speed) as host:
+        with lab("hosts").debian_host(release, share_debs=False) as host:
             by_script.append(run_script(host, script))
+        print(
+            f"A pair: {sum(by_script[-1].values()):.0f} s, {sum(by_playbook[-1].values()):.0f} s", flush=True
+        )
     named = {"a plain script": by_script, "site.yml": by_playbook}
     print_beside_first({name: [sum(run.values()) for run in each] for name, each in named.items()})
     print_profile(by_script, by_playbook)

@@ -1,14 +1,13 @@
 """site.yml downloads the later roles' packages while the driver installs."""
 
 import threading
-import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.lab.hosts import small_host
-from tests.lab.inspection import packages, state
+from tests.lab.inspection import packages
 from tests.lab.playbooks import UNINSTALL, WITHOUT_TENSORFLOW, play, playing
 from tests.lab.ubuntu import repositories
 from tests.lab.waiting import wait_until
@@ -56,21 +55,7 @@ def test_the_drivers_tag_downloads_nothing_else(mirror):
 
 
 @pytest.mark.slow
-def test_a_forged_package_never_reaches_apts_cache(mirror):
-    def forge(handler, source):
-        if mirror.requests[CUBLAS] == 1:
-            handler.connection.sendall(bytes(len(source.read())))
-        return mirror.requests[CUBLAS] == 1
-
-    mirror.spoilers[CUBLAS] = forge
-    with small_host() as host:
-        play(host, *WITHOUT_TENSORFLOW).succeeded()
-        assert CUBLAS in packages(host) and not has_folder(host)
-    assert mirror.requests[CUBLAS] == 2
-
-
-@pytest.mark.slow
-def test_a_failed_driver_still_fails_and_keeps_the_downloads(mirror):
+def test_a_failed_driver_leaves_the_downloads_to_the_next_run(mirror):
     def break_off(handler, _):
         handler.close_connection = True
         return True
@@ -78,29 +63,58 @@ def test_a_failed_driver_still_fails_and_keeps_the_downloads(mirror):
     mirror.spoilers[DRIVER] = break_off
     with small_host() as host:
         play(host, *WITHOUT_TENSORFLOW).failed_with("download-failed")
-        assert CUBLAS not in packages(host) and not has_folder(host)
         mirror.spoilers.clear()
         play(host, *WITHOUT_TENSORFLOW).succeeded()
+        assert not has_folder(host)
+    assert [mirror.requests[name] for name in (CUBLAS, CUDNN)] == [1, 1]
+
+
+@pytest.fixture
+def stalled(mirror):
+    """A host whose download of cuDNN hangs, its playbook killed as it waits, and the event that frees it."""
+    released = threading.Event()
+    mirror.spoilers[CUDNN] = lambda *_: not released.wait(600)
+    with small_host() as host:
+        host.write("/etc/apt/apt.conf.d/patience", 'Acquire::http::Timeout "600";\n')
+        with playing(host, *WITHOUT_TENSORFLOW):
+            wait_until(lambda: waiters(host) == 1 and mirror.requests[CUDNN], 120)
+        yield host, released
+        released.set()
+
+
+def waiters(host):
+    return len(host.run("pgrep --full '^flock [.] find'", check=False).stdout.split())
+
+
+@pytest.mark.slow
+def test_the_next_run_waits_for_the_downloads_of_an_interrupted_one(mirror, stalled):
+    host, released = stalled
+    with playing(host, *WITHOUT_TENSORFLOW) as (run, result):
+        wait_until(lambda: waiters(host) == 2, 120)
+        assert "Finishing the downloads" in result().text
+        released.set()
+        run.wait(300)
+        result().succeeded()
+    assert CUDNN in packages(host) and not has_folder(host)
     assert [mirror.requests[name] for name in (CUBLAS, CUDNN)] == [1, 1]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("playbook", ["site.yml", UNINSTALL])
-def test_the_next_run_takes_over_the_downloads_of_an_interrupted_one(mirror, playbook):
-    released = threading.Event()
-    mirror.spoilers[CUBLAS] = lambda *_: not released.wait(300)
-    with small_host() as host:
-        with playing(host, *WITHOUT_TENSORFLOW) as (_, result):
-            wait_until(lambda: "Finishing the downloads" in result().text, 90)
-            time.sleep(2)
-        assert has_folder(host) and not state(host)["roles"]["nvidia_driver"]["complete"]
-        with playing(host, *WITHOUT_TENSORFLOW, playbook=playbook) as (run, result):
-            if playbook == "site.yml":
-                time.sleep(20)
-                assert run.poll() is None and CUBLAS not in packages(host)
-                released.set()
-            run.wait(180)
-            result().succeeded()
-        released.set()
-        assert not has_folder(host) and (CUBLAS in packages(host)) == (playbook == "site.yml")
-    assert mirror.requests[CUBLAS] == 1
+def test_apt_checks_the_files_of_a_killed_download_and_replaces_a_forged_one(stalled):
+    host, released = stalled
+    forge = (
+        f'deb=$(echo {FOLDER}/{CUBLAS}_*.deb); size=$(stat -c %s "$deb"); head -c "$size" /dev/zero >"$deb"'
+    )
+    host.run(f"set -e; {forge}; pkill --exact apt-get", root=True)
+    wait_until(lambda: waiters(host) == 0, 30)
+    assert host.run(f"find {CACHE} -name '{CUBLAS}_*' -printf %h", root=True).stdout == f"{CACHE}/partial"
+    released.set()
+    play(host, *WITHOUT_TENSORFLOW).succeeded()
+    assert CUBLAS in packages(host) and not has_folder(host)
+
+
+@pytest.mark.slow
+def test_uninstall_removes_an_unfinished_download(stalled):
+    host, _ = stalled
+    play(host, playbook=UNINSTALL).succeeded()
+    assert host.run(f"find {CACHE} -name 'tfgpu' -o -name '{CUBLAS}_*'", root=True).stdout == ""

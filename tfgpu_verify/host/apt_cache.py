@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from .access import at, names_in, run
@@ -12,17 +12,30 @@ from .access import at, names_in, run
 _USUAL_FOLDER = "/var/cache/apt/archives"
 
 
+@dataclass(frozen=True)
+class Deb:
+    name: str
+    version: str
+    size: int
+
+
 def folder() -> str:
-    setting = shlex.split(run("apt-config", "shell", "FOLDER", "Dir::Cache::archives/d").stdout)
-    return (setting[0].removeprefix("FOLDER=").rstrip("/") if setting else "") or _USUAL_FOLDER
+    return _setting("Dir::Cache::archives/d").rstrip("/") or _USUAL_FOLDER
 
 
-def sizes_in(place: str, versions: Mapping[str, str]) -> dict[str, int]:
-    """The bytes that `place` holds of each of these packages that it has a file for."""
+def is_kept() -> bool:
+    """False where apt is told to drop its downloads, or a hook clears the folder after each run of dpkg."""
+    hooks = run("apt-config", "dump", "DPkg::Post-Invoke").stdout
+    return _setting("APT::Keep-Downloaded-Packages/b") != "false" and folder() not in hooks
+
+
+def debs_in(place: str) -> list[Deb]:
     files = filter(None, (re.fullmatch(r"([^_]+)_([^_]+)_[^_]+\.deb", name) for name in names_in(place)))
-    return {
-        file[1]: _size(f"{place}/{file[0]}") for file in files if versions.get(file[1]) == unquote(file[2])
-    }
+    return [Deb(file[1], unquote(file[2]), _size(f"{place}/{file[0]}")) for file in files]
+
+
+def _setting(key: str) -> str:
+    return "".join(shlex.split(run("apt-config", "shell", "VALUE", key).stdout)).removeprefix("VALUE=")
 
 
 def _size(path: str) -> int:

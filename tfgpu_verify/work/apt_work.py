@@ -13,7 +13,7 @@ from ..model import Json, Refusal
 from . import apt_trial
 from .blueprint import Blueprint, Context, package_name
 
-_NVIDIA_PACKAGE = re.compile(r"nvidia|^cuda-|^lib(cu|nv|nccl)")
+NVIDIA_PACKAGE = re.compile(r"nvidia|^cuda-|^lib(cu|nv|nccl)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def pending_apt_work(context: Context, role: str, blueprint: Blueprint) -> AptWo
     ]
     watched = {
         *map(package_name, blueprint.packages),
-        *filter(_NVIDIA_PACKAGE.search, record.get("added_packages", [])),
+        *filter(NVIDIA_PACKAGE.search, record.get("added_packages", [])),
     }
     damaged = [] if blueprint.moves else packages.damaged(watched & installed.keys())
     words, reinstall = [*missing, *blueprint.moves], sorted({*blueprint.reinstall, *damaged})

@@ -5,27 +5,32 @@ from __future__ import annotations
 from ..host import apt_cache
 from ..host.access import exists
 from ..host.apt import Transaction
-from ..model import Json
+from ..host.machine import Machine
+from .apt_work import NVIDIA_PACKAGE
 from .blueprint import Context
-
-_SUBFOLDER = "tfgpu"
 
 
 def folder() -> str:
     """Inside apt's cache, so that handing it the files is a rename."""
-    return f"{apt_cache.folder()}/{_SUBFOLDER}"
+    return f"{apt_cache.folder()}/tfgpu"
 
 
-def steps(context: Context, transaction: Transaction) -> Json:
-    """What a role's transaction has yet to download, and how much of it is on disk already."""
-    # apt unpacks a bundle's packages from where they are.
-    if context.bundle or not transaction.installs or not exists(cache := apt_cache.folder()):
-        return {"to_download": [], "downloaded_mb": 0}
-    cached = apt_cache.sizes_in(cache, transaction.installs)
-    cut_short = apt_cache.sizes_in(f"{cache}/{_SUBFOLDER}", transaction.installs)
-    return {
-        "to_download": [
-            f"{name}={version}" for name, version in transaction.installs.items() if name not in cached
-        ],
-        "downloaded_mb": sum((cut_short | cached).values()) // 10**6,
-    }
+def wanted(context: Context, transaction: Transaction) -> list[str]:
+    """What a role's transaction has yet to download, if that may be done ahead."""
+    # Waiting for downloads would leave a new driver's libraries beside the old module for longer.
+    if not transaction.installs or context.bundle or context.machine.kernels.loaded:
+        return []
+    cache = apt_cache.folder()
+    # An interrupted run's download may still be at work in our folder.
+    if exists(folder()) or not exists(cache) or not apt_cache.is_kept():
+        return []
+    cached = {(deb.name, deb.version) for deb in apt_cache.debs_in(cache)}
+    return ["=".join(package) for package in transaction.installs.items() if package not in cached]
+
+
+def downloaded_mb(machine: Machine) -> int:
+    """What NVIDIA's packages take in apt's cache while they wait to be installed."""
+    cache = apt_cache.folder()
+    debs = (deb for place in (cache, f"{cache}/partial", folder()) for deb in apt_cache.debs_in(place))
+    waiting = (deb for deb in debs if NVIDIA_PACKAGE.search(deb.name) and deb.name not in machine.packages)
+    return sum(deb.size for deb in waiting) // 10**6

@@ -8,6 +8,7 @@ from ..host import archives, boot, system
 from ..model import Json, Refusal
 from ..stack.archives import runfile_mb
 from ..stack.plan import Driver, Part
+from . import prefetch
 from .blueprint import Context
 from .bundle import manifest, staging
 from .downloads import DOWNLOADS
@@ -52,8 +53,9 @@ def _needs(context: Context, work: Json) -> Counter[str]:
         is_mending = record.get("complete") and set(work[role]["packages"]) < set(record.get("packages", []))
         if part and part.source != "runfile" and work[role]["packages"] and not is_mending:
             needs["/usr"] += part.disk_mb
-            to_come = round(part.disk_mb * _DOWNLOAD_SHARE) - work[role]["downloaded_mb"]
-            needs["/var/cache/apt"] += max(to_come, 0)
+            needs["/var/cache/apt"] += round(part.disk_mb * _DOWNLOAD_SHARE)
+    if needs["/var/cache/apt"]:
+        needs["/var/cache/apt"] = max(needs["/var/cache/apt"] - prefetch.downloaded_mb(context.machine), 0)
     if runfile := work["cuda_toolkit"].get("runfile"):
         download, unpacked = runfile_mb(runfile["version"])
         needs[DOWNLOADS] += unpacked + (download if work["cuda_toolkit"]["fetch"] else 0)

@@ -80,7 +80,8 @@ def survey(context: Context, simulate_for: str | None = None, rehearse: Sequence
         ],
         "lock_holder": holder,
         "unfinished": unfinished and unfinished["words"],
-        "prefetch_folder": prefetch.folder(),
+        "prefetch_folder": (prefetch_folder := prefetch.folder()),
+        "has_prefetch_folder": exists(prefetch_folder),
         "apt_flags": [*offline, *apt.FLAGS],
         "apt_mark": ["apt-mark", *(apt.WITHOUT_SOURCES if context.bundle else ())],
         "state": context.machine.state.to_json(),
@@ -159,6 +160,7 @@ def _work(context: Context, role: str, blueprint: Blueprint, run: AptWork) -> Js
         "needs_bundle": bool(context.bundle and (run.is_due or uses_uv)),
         "prerequisites": run.prerequisites,
         "packages": run.words,
+        "to_prefetch": prefetch.wanted(context, run.transaction),
         "reinstall": [] if run.prerequisites else run.reinstall,
         "marks": [[mark, *names] for mark, names in marks.items()],
         "folders": folders,
@@ -171,7 +173,6 @@ def _work(context: Context, role: str, blueprint: Blueprint, run: AptWork) -> Js
         "environment": blueprint.environment if block_differs else None,
         "state_before": before.to_json(),
         "state_after": after.to_json(),
-        **prefetch.steps(context, run.transaction),
         **blueprint.steps,
     }
 

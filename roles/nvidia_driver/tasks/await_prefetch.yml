@@ -2,9 +2,16 @@
 - name: Say what comes next
   ansible.builtin.debug:
     msg: Finishing the downloads for the later roles
-  when: __tfgpu_prefetch is defined
 
-- name: Wait for them to end, and remove their folder
+# apt resumes and checks what it finds in partial/.
+- name: Wait for them to end, and leave apt any that failed or were cut short
   ansible.builtin.command:
-    argv: [flock, "{{ __tfgpu.survey.prefetch_folder }}", rm, -rf, "{{ __tfgpu.survey.prefetch_folder }}"]
-    removes: "{{ __tfgpu.survey.prefetch_folder }}"
+    argv: [flock, ., find, ., -name, "*.deb", -exec, mv, --no-clobber, --target-directory=../partial, "{}", +]
+    chdir: "{{ __tfgpu.survey.prefetch_folder }}"
+  changed_when: false
+  failed_when: false
+
+- name: Remove their folder
+  ansible.builtin.file:
+    path: "{{ __tfgpu.survey.prefetch_folder }}"
+    state: absent

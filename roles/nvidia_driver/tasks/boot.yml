@@ -12,6 +12,8 @@
 - name: Update the initramfs
   ansible.builtin.command:
     argv: "{{ item }}"
+  environment:
+    LC_ALL: C
   loop: "{{ __tfgpu_work.initramfs_commands }}"
   register: __tfgpu_images
   changed_when: __tfgpu_images.rc == 0

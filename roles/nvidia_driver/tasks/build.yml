@@ -14,6 +14,7 @@
     argv: [dkms, autoinstall, -k, "{{ item }}"]
   environment:
     DEBIAN_FRONTEND: noninteractive  # Under Secure Boot, Ubuntu's DKMS would wait for a password.
+    LC_ALL: C
   loop: "{{ __tfgpu_work.bare_kernels if __tfgpu_work.uses_dkms else [] }}"
   register: __tfgpu_builds
   changed_when: true

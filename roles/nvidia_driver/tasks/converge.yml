@@ -9,25 +9,23 @@
     name: tfgpu.stack.common
     tasks_from: begin
 
-- name: Put the driver on disk
-  block:
-    - name: Install the driver and its module
-      ansible.builtin.include_tasks: install.yml
-      when: __tfgpu_work.managed and not ansible_check_mode
+- name: Install the driver and its module
+  ansible.builtin.include_tasks: install.yml
+  when: __tfgpu_work.managed and not ansible_check_mode
 
-    - name: Keep nouveau away, and start nvidia-uvm and persistence at boot
-      ansible.builtin.include_role:
-        name: tfgpu.stack.common
-        tasks_from: files
+- name: Keep nouveau away, and start nvidia-uvm and persistence at boot
+  ansible.builtin.include_role:
+    name: tfgpu.stack.common
+    tasks_from: files
 
-    - name: Prepare the next boot
-      ansible.builtin.include_tasks: boot.yml
-      when: __tfgpu_work.managed and not ansible_check_mode
-  always:
-    # Before the role counts as complete, so that an interrupted run's downloads are met here too.
-    - name: Wait for the later roles' downloads
-      ansible.builtin.include_tasks: await_prefetch.yml
-      when: __tfgpu_work.managed and not ansible_check_mode
+- name: Prepare the next boot
+  ansible.builtin.include_tasks: boot.yml
+  when: __tfgpu_work.managed and not ansible_check_mode
+
+# Before the role counts as complete, so that the downloads of a failed or interrupted run are met here too.
+- name: Wait for the later roles' downloads
+  ansible.builtin.include_tasks: await_prefetch.yml
+  when: __tfgpu.survey.has_prefetch_folder and not ansible_check_mode
 
 - name: Finish
   ansible.builtin.include_role:

@@ -13,9 +13,7 @@
     chdir: "{{ __tfgpu.survey.prefetch_folder }}"
     cmd: >-
       setsid --fork flock --nonblock .
-      sh -c 'rm -f ./* && apt-get --option=Acquire::Retries=3 download "$@" && mv ./*.deb ..'
+      sh -c 'apt-get --option=Acquire::Retries=3 download "$@" && mv ./*.deb ..'
       - {{ __tfgpu_to_prefetch | map('quote') | join(' ') }}
       </dev/null >/dev/null 2>&1
-  register: __tfgpu_prefetch
   changed_when: true
-  failed_when: false

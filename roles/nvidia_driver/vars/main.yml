@@ -3,4 +3,4 @@
 __tfgpu_following: >-
   {{ __tfgpu_prefetch_for | default([]) | reject('in', ansible_skip_tags)
      | select('in', ansible_run_tags if 'all' not in ansible_run_tags else __tfgpu.survey.work) | list }}
-__tfgpu_to_prefetch: "{{ __tfgpu_following | map('extract', __tfgpu_rehearsed | default(__tfgpu.survey.work), 'to_download') | flatten }}"
+__tfgpu_to_prefetch: "{{ __tfgpu_following | map('extract', __tfgpu_rehearsed | default(__tfgpu.survey.work), 'to_prefetch') | flatten }}"
