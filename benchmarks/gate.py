@@ -61,12 +61,14 @@ def compare(installed: list[str], runs: int) -> None:
     print_beside_first(dict([*faster_first, ours]))
     at_quick = {
         "import and list devices": [python, "-c", BARE_IMPORT],
+        # As the gate's probe ends.
+        "the same, without unloading": [python, "-c", f"{BARE_IMPORT}; import os; os._exit(0)"],
         "tfgpu-verify --level quick": [*gate, "--level=quick", "--require-proof"],
     }
     print_beside_first(with_memory(side_by_side(at_quick, runs)))
 
 
-def main(runs: int = 9) -> None:
+def main(runs: int = 21) -> None:
     with tempfile.TemporaryDirectory() as folder:
         compare(installed_gate(Path(folder)), runs)
 

@@ -37,7 +37,7 @@ def measure(command: Sequence[str], environment: Mapping[str, str] | None = None
 
 
 def spread(seconds: Sequence[float]) -> str:
-    digits = 2 if min(seconds) < 10 else 0
+    digits = 3 if min(seconds) < 1 else 2 if min(seconds) < 10 else 0
     return (
         f"{statistics.median(seconds):.{digits}f} s ({min(seconds):.{digits}f} to {max(seconds):.{digits}f})"
     )

@@ -158,7 +158,7 @@ def cause_section(cause: str) -> str:
         page.example and f"    {page.example}",
         page.why and prose(page.why),
         f"**Fix:** {prose(page.cause.fix)}",
-        roots and f"It can follow from {roots}.",
+        roots and f"In a log, `explain` takes these for the deeper cause: {roots}.",
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from tests.lab.fleets import run_suite
+from tests.lab.fleets import clones, run_suite
 from tests.lab.hosts import ubuntu_host
 from tests.lab.inspection import packages, state, system_files
 from tests.lab.playbooks import finding, gate, play, play_own
@@ -56,6 +56,13 @@ def test_a_second_run_changes_nothing_in_five_module_calls_and_fetches_nothing(h
     host.run(f"rm {tripwire}", root=True)
     modules = re.findall(r"Using module file \S*/(\w+)\.py", run.output)
     assert modules == ["tfgpu_plan", "stat", "file", "command", "tfgpu_verify"]
+
+
+@pytest.mark.slow
+def test_a_second_run_ends_with_proof_on_a_host_whose_network_is_gone(host):
+    with clones(host, ["cut off"], offline=True) as hosts:
+        run = play(hosts["cut off"]).succeeded()
+    assert run.changed == 0 and "PASS TensorFlow computes" in run.text
 
 
 def test_check_mode_runs_the_gate_once_nothing_is_pending(host):

@@ -19,14 +19,14 @@ LOG_SUDO = {"/etc/sudoers.d/log": f"Defaults logfile={SUDO_LOG}, loglinelen=0\n"
 
 
 @contextmanager
-def clones(original, names):
+def clones(original, names, offline=False):
     """Yield {name: host}, each booted from the Ubuntu stand-in's disk as it is now."""
     with scratch_folder() as folder, ExitStack() as stack:
         machine.output("cp", "--archive", "--link", original._folder / "changes", folder / "disk")
         layers = [*original._layers, folder / "disk"]
 
         def boot(_):
-            options = {"gpus": original.gpus, "files": LOG_SUDO, "kind": type(original)}
+            options = {"gpus": original.gpus, "files": LOG_SUDO, "kind": type(original), "offline": offline}
             host = stack.enter_context(running_host("clone", layers, **options))
             host.gpus, host.variables = original.gpus, dict(original.variables)
             host.run("modprobe nvidia && modprobe nvidia-uvm", root=True)

@@ -113,9 +113,10 @@ def test_the_tarball_holds_the_collection_and_no_more(from_tarball):
 
 @slow
 @pytest.mark.parametrize(
-    ("python", "core"), [("3.10", "ansible-core~=2.17.0"), ("3.13", "ansible-core>=2.22")]
+    ("python", "core"),
+    [("3.10", "ansible-core~=2.17.0"), ("3.12", "ansible-core~=2.21.0"), ("3.13", "ansible-core>=2.22")],
 )
-def test_the_oldest_and_newest_core_provision_a_fresh_host_and_verify_a_fleet(wheel, tmp_path, python, core):
+def test_other_cores_provision_a_fresh_host_and_verify_a_fleet(wheel, tmp_path, python, core):
     controller = installs.controller(tmp_path, f"{wheel}[fleet]", core, python=installs.python_of(python))
     with ubuntu_host() as host, fleets.absent_host() as absent:
         site = ("ansible-playbook", "tfgpu.stack.site", "-i", host.inventory)
