@@ -6,8 +6,9 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from . import tensorflow_run
 from .checks.evidence import Evidence
@@ -28,8 +29,7 @@ Result = Callable[[], ProbeRun]
 Start = Callable[[Launch, str, str, Json], Result]
 
 
-@dataclass(frozen=True)
-class Errand:
+class Errand(NamedTuple):
     python: str | None
     # The ids of the checks that will be judged.
     wanted: Collection[str]

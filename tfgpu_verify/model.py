@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .causes import CAUSES
 from .version import VERSION
@@ -78,8 +78,7 @@ class Refusal(Exception):
         return f"{self.cause}: {self.summary}. {self.fix}"
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(NamedTuple):
     """A user whom root runs a program as."""
 
     name: str

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 RERUN = "Run the playbook again (./install.sh)"
 UNRECOGNISED = "unrecognised-error"
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     id: str
     meaning: str
     fix: str

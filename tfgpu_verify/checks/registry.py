@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..causes import UNRECOGNISED
 from ..model import LEVELS, Finding, InputError
@@ -13,8 +14,7 @@ from .expectations import Expectations
 from .remedies import commands_for
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     id: str
     level: str
     judge: Callable[[Evidence], Iterable[Finding]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..model import Account
 
@@ -15,8 +15,7 @@ ROOT = Path("/")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/sbin:/sbin:/usr/local/bin:/usr/bin:/bin:/usr/lib/wsl/lib"
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     status: int
     stdout: str
     stderr: str

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .access import link_target, names_in, read, run
 
@@ -14,8 +14,7 @@ _NVSWITCH_CLASS = "0x0680"
 _FIRST_NVSWITCH_ID = 0x1AC2  # Older devices of that class are nForce bridges.
 
 
-@dataclass(frozen=True)
-class PciDevice:
+class PciDevice(NamedTuple):
     address: str
     device_id: int
     pci_class: str = _DISPLAY_CLASSES[0]

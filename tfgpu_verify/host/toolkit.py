@@ -6,15 +6,14 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .access import exists, names_in, run
 from .loader import distinct_files
 from .ownership import account_for
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     path: str
     version: str | None  # None if it does not run.
 

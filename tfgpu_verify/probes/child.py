@@ -11,9 +11,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import Account
 
@@ -22,8 +21,7 @@ _TIME_TO_DIE = 5
 _TICK = 0.2
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     description: str
     status: int | None = None
     timed_out: bool = False

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from ..model import Numbers, dotted, numbers
 from .gpus import Capability
@@ -29,8 +29,7 @@ _DRIVER_FLOORS = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class CudaRelease:
+class CudaRelease(NamedTuple):
     version: str
     newest_gcc: int
     lowest_capability: Capability

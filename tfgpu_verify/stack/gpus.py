@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..model import Json, dotted
 
@@ -14,8 +14,7 @@ FIRST_BRANCH_FOR_BLACKWELL = 570
 HIDDEN_NVSWITCH_CAPABILITIES = ((10, 0), (10, 3))
 
 
-@dataclass(frozen=True)
-class Generation:
+class Generation(NamedTuple):
     name: str
     first_branch: int
     last_branch: int | None
@@ -98,8 +97,7 @@ _DATA_CENTRE_IDS = {
 }
 
 
-@dataclass(frozen=True)
-class Gpu:
+class Gpu(NamedTuple):
     id: str | None
     generation: Generation
     capability: Capability | None  # None: newer than these tables.

@@ -154,7 +154,7 @@ def test_each_kind_of_noise_is_named_with_its_line():
 )
 def test_our_own_output_keeps_the_cause_that_it_names(form):
     for cause in CAUSES.values():
-        explanation = explain(form.format(**vars(cause)))
+        explanation = explain(form.format(**cause._asdict()))
         assert explanation.cause == (None if cause.id == UNRECOGNISED else cause.id)
         assert explanation.verdict != "unproven"
 
