@@ -23,10 +23,10 @@ def folder() -> str:
     return _setting("Dir::Cache::archives/d").rstrip("/") or _USUAL_FOLDER
 
 
-def is_kept() -> bool:
+def is_kept(cache: str) -> bool:
     """False where apt is told to drop its downloads, or a hook clears the folder after each run of dpkg."""
     hooks = run("apt-config", "dump", "DPkg::Post-Invoke").stdout
-    return _setting("APT::Keep-Downloaded-Packages/b") != "false" and folder() not in hooks
+    return _setting("APT::Keep-Downloaded-Packages/b") != "false" and cache not in hooks
 
 
 def debs_in(place: str) -> list[Deb]:

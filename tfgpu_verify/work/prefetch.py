@@ -9,10 +9,12 @@ from ..host.machine import Machine
 from .apt_work import NVIDIA_PACKAGE
 from .blueprint import Context
 
+# Inside apt's cache, so that handing it the files is a rename.
+_SUBFOLDER = "tfgpu"
+
 
 def folder() -> str:
-    """Inside apt's cache, so that handing it the files is a rename."""
-    return f"{apt_cache.folder()}/tfgpu"
+    return f"{apt_cache.folder()}/{_SUBFOLDER}"
 
 
 def wanted(context: Context, transaction: Transaction) -> list[str]:
@@ -22,7 +24,7 @@ def wanted(context: Context, transaction: Transaction) -> list[str]:
         return []
     cache = apt_cache.folder()
     # An interrupted run's download may still be at work in our folder.
-    if exists(folder()) or not exists(cache) or not apt_cache.is_kept():
+    if exists(f"{cache}/{_SUBFOLDER}") or not exists(cache) or not apt_cache.is_kept(cache):
         return []
     cached = {(deb.name, deb.version) for deb in apt_cache.debs_in(cache)}
     return ["=".join(package) for package in transaction.installs.items() if package not in cached]
@@ -31,6 +33,7 @@ def wanted(context: Context, transaction: Transaction) -> list[str]:
 def downloaded_mb(machine: Machine) -> int:
     """What NVIDIA's packages take in apt's cache while they wait to be installed."""
     cache = apt_cache.folder()
-    debs = (deb for place in (cache, f"{cache}/partial", folder()) for deb in apt_cache.debs_in(place))
+    places = (cache, f"{cache}/partial", f"{cache}/{_SUBFOLDER}")
+    debs = (deb for place in places for deb in apt_cache.debs_in(place))
     waiting = (deb for deb in debs if NVIDIA_PACKAGE.search(deb.name) and deb.name not in machine.packages)
     return sum(deb.size for deb in waiting) // 10**6
