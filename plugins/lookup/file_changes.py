@@ -68,14 +68,15 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             if not boolean(templar.template(listed.get("wanted", True))):
                 continue
             entry = templar.template(listed)
-            if entry.get("block"):
-                block = self._content(role, entry["src"], variables)
-            elif problem := role_files.problem_with(role, entry):
+            content = None if "link" in entry else self._content(role, entry["src"], variables)
+            if problem := role_files.problem_with(role, entry, content):
                 raise AnsibleLookupError(f"roles/{role}/vars/main.yml: {problem}")
-            elif "link" in entry:
+            if content is None:
                 links.append(Link(entry["dest"], entry["link"]))
+            elif entry.get("block"):
+                block = content
             else:
-                files.append(File(entry["dest"], self._content(role, entry["src"], variables), entry["mode"]))
+                files.append(File(entry["dest"], content, entry["mode"]))
         installed = {path: InstalledFile(**found) for path, found in observed["installed_files"].items()}
         return asdict(role_files.compare(files, links, installed, block, observed["environment_block"]))
 

@@ -44,12 +44,20 @@ def default_files():
         ({"dest": "/etc/sysctl.d/tfgpu.conf"}, "would not remove /etc/sysctl.d/tfgpu.conf"),
         ({"dest": "/etc/modprobe.d/nvidia.conf"}, "needs tfgpu in its name"),
         *(({"mode": mode}, "four digits in quotes") for mode in ("644", 0o644, "u=rw", None)),
+        ({"block": True}, "a block goes only into /etc/environment"),
+        ({"block": True, "dest": "/etc/environment", "mode": "0600"}, 'with the mode "0644"'),
     ],
 )
 def test_an_entry_that_could_not_converge_or_be_removed_is_refused(edit, words):
     entry = listed("nvidia_driver")[0]
-    assert problem_with("nvidia_driver", entry) is None
-    assert words in problem_with("nvidia_driver", entry | edit)
+    assert problem_with("nvidia_driver", entry, HEADER) is None
+    assert words in problem_with("nvidia_driver", entry | edit, HEADER)
+
+
+@pytest.mark.parametrize("text", ["", "blacklist nouveau\n", f"# Ours\n{HEADER}", f"\ufeff{HEADER}"])
+def test_a_setting_that_has_lost_its_header_is_refused(text):
+    problem = problem_with("nvidia_driver", listed("nvidia_driver")[0], text)
+    assert "tfgpu-nouveau.conf must begin" in problem and problem.endswith(HEADER.strip())
 
 
 def test_the_drivers_readme_names_what_else_it_touches():
@@ -60,6 +68,8 @@ def test_the_drivers_readme_names_what_else_it_touches():
         activation.MOK_PASSWORD_FILE,
         activation.FABRIC_MANAGER_UNIT,
         nvidia_driver.FALLBACK_DIRECTORY,
+        owned.COMMAND,
+        owned.COMMAND_SOURCE,
     ]
     assert [name for name in names if f"`{name}`" not in readme] == []
 
@@ -73,14 +83,16 @@ def test_the_downloads_of_an_interrupted_first_release_are_cleared(files):
 
 @pytest.mark.parametrize("role", [role for role in ROLES if listed(role) and "tensorflow" not in role])
 def test_the_uninstaller_knows_every_setting(role, files):
-    for entry in (entry for entry in listed(role) if not entry.get("block")):
+    for entry in listed(role):
+        text = None
         if "link" in entry:
             at(entry["dest"]).parent.mkdir(parents=True)
             at(entry["dest"]).symlink_to(entry["link"])
         else:
             (source,) = (ROLE_DIRECTORY / role).glob(f"*/{entry['src']}")
-            files({entry["dest"]: source.read_text()})
-        assert owned.is_our_setting(entry["dest"])
+            files({entry["dest"]: (text := source.read_text())})
+        assert problem_with(role, entry, text) is None
+        assert entry.get("block") or owned.is_our_setting(entry["dest"])
 
 
 def test_the_names_that_python_relies_on_are_the_roles(files):
@@ -151,7 +163,8 @@ def test_a_file_that_is_no_longer_listed_is_pending_even_if_it_is_gone():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "found", "written"), [("A=1\n", "A=1\n", None), ("A=1\n", "", "A=1\n"), ("", "A=1\n", "")]
+    ("wanted", "found", "written"),
+    [("A=1\n", "A=1\n", None), ("A=1", "A=1\n", None), ("A=1\n", "", "A=1\n"), ("", "A=1\n", "")],
 )
 def test_the_block_in_etc_environment_follows_the_role(wanted, found, written):
     assert compare([], [], {}, wanted, found).environment_block == written

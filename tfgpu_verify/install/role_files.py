@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from ..host.access import at, exists, link_target, read
 from ..model import Json
+from .desired_state import HEADER
 from .environment import ENVIRONMENT_FILE
 from .owned import files as owned
 
@@ -62,14 +63,22 @@ class FileChanges:
     pending: list[str]
 
 
-def problem_with(role: str, entry: Json) -> str | None:
-    """For an entry of a role's list, which an administrator may have edited."""
+def problem_with(role: str, entry: Json, content: str | None) -> str | None:
+    """For an entry of a role's list and its text, which an administrator may have edited. A link has no text."""
+    if entry.get("block"):
+        is_as_written = (entry["dest"], entry.get("mode")) == (ENVIRONMENT_FILE, "0644")
+        return None if is_as_written else f'a block goes only into {ENVIRONMENT_FILE}, with the mode "0644"'
     if "link" not in entry and not re.fullmatch("0[0-7]{3}", str(entry.get("mode"))):
         return f'{entry["dest"]} needs a mode of four digits in quotes, such as "0644"'
     # A venv and a build are removed as a whole.
-    if role.startswith("tensorflow") or owned.is_settings_path(entry["dest"]):
+    if role.startswith("tensorflow"):
         return None
-    return f"the uninstaller would not remove {entry['dest']}. It needs tfgpu in its name, in {_PLACES}"
+    left_behind = f"the uninstaller would not remove {entry['dest']}"
+    if not owned.is_settings_path(entry["dest"]):
+        return f"{left_behind}. It needs tfgpu in its name, in {_PLACES}"
+    if content is not None and not content.startswith(owned.HEADERS):
+        return f"{left_behind}. {entry['src']} must begin, after any #!/bin/sh, with: {HEADER.strip()}"
+    return None
 
 
 def observe(path: str) -> InstalledFile:
@@ -99,7 +108,8 @@ def compare(
     changing = [*(file.dest for file in write), *(link.dest for link in relink)]
     dropped = {path: found for path, found in installed.items() if path not in paths}
     remove = [path for path, found in dropped.items() if found.is_ours]
-    block = wanted_block if wanted_block != installed_block else None
+    # blockinfile ends a block with a newline, which an edited template may lack.
+    block = wanted_block if wanted_block.rstrip("\n") != installed_block.rstrip("\n") else None
     return FileChanges(
         paths=paths,
         directories=sorted(set(map(posixpath.dirname, changing))),

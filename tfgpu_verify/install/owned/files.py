@@ -13,6 +13,7 @@ from ..desired_state import HEADER
 COMMAND, COMMAND_SOURCE = "/usr/local/bin/tfgpu-verify", "/usr/local/lib/tfgpu-verify.pyz"
 # Where someone else's command of that name waits, such as pip's script.
 DISPLACED_COMMAND = f"{COMMAND}{DISPLACED_SUFFIX}"
+HEADERS = (HEADER, f"#!/bin/sh\n{HEADER}")
 _ZIPAPP = FIRST_LINE + b"PK"
 
 
@@ -40,7 +41,7 @@ def _starts_with(path: str, *starts: bytes) -> bool:
 
 
 def has_header(path: str) -> bool:
-    return _starts_with(path, HEADER.encode(), f"#!/bin/sh\n{HEADER}".encode())
+    return _starts_with(path, *map(str.encode, HEADERS))
 
 
 def is_our_command(path: str) -> bool:
