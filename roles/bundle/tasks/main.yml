@@ -13,7 +13,7 @@
   ansible.builtin.set_fact:
     __tfgpu_destination: "{{ lookup('tfgpu.stack.bundle', tfgpu_bundle, sha256=tfgpu_bundle_sha256) }}"
 
-- name: Leave other files alone
+- name: Stop if the bundle's directory holds other files
   ansible.builtin.fail:
     msg: A new bundle needs a directory that is absent or empty. {{ __tfgpu_destination.problem }}
   when: not __tfgpu_destination.vacant and __tfgpu_destination.problem is not none

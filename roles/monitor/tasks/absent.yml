@@ -30,7 +30,7 @@
     - "{{ __tfgpu_monitor_units }}/tfgpu-monitor.service"
     - "{{ __tfgpu_monitor_script }}"
 
-- name: Have systemd forget them
+- name: Reload systemd's configuration
   ansible.builtin.include_role:
     name: tfgpu.stack.common
     tasks_from: daemon_reload

@@ -19,7 +19,7 @@
   ansible.builtin.include_tasks: install.yml
   when: __tfgpu_nvidia_driver.managed and not ansible_check_mode
 
-- name: Put tfgpu-verify on PATH, which tfgpu-kernel-update asks
+- name: Install tfgpu-verify for tfgpu-kernel-update
   ansible.builtin.include_role:
     name: tfgpu.stack.common
     tasks_from: verifier

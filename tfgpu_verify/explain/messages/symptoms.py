@@ -73,7 +73,7 @@ LAUNCH_FAILED = Symptom(
 )
 OTHER_MODULE_FAILED = Symptom(
     ("disk-full", "kernel-headers-missing"),
-    "DKMS failed to build a module that is not NVIDIA's. That can still stop apt: mend or remove that module.",
+    "DKMS failed to build a module that is not NVIDIA's. That can still stop apt: fix or remove that module.",
     says=("Consult /var/lib/dkms",),
     after=r"^/(?!nvidia)\w",
 )
