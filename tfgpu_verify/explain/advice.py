@@ -55,11 +55,15 @@ _BY_SYSTEM = (
         ("tensorflow-missing",),
         "Activate the environment that has it, or run `python -m pip install tensorflow` with this Python.",
     ),
-    _Advice(Setting.WSL, (*_DRIVER, "no-gpu", "nvml-failed"), _WSL_DRIVER),
+    _Advice(
+        Setting.WSL,
+        ("driver-not-loaded", "driver-too-old", "driver-version-mismatch", "no-gpu", "nvml-failed"),
+        _WSL_DRIVER,
+    ),
 )
 # The first that fits is given.
 _BY_SETTING = (
-    _Advice(Setting.WSL, ("cuda-init-failed",), _WSL_DRIVER),
+    _Advice(Setting.WSL, ("cuda-init-failed", "driver-library-missing"), _WSL_DRIVER),
     _Advice(
         Setting.PYTORCH,
         (*_CUDA_PARTS, "compute-capability-unsupported"),

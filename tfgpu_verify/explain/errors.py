@@ -6,6 +6,7 @@ import bisect
 import re
 
 from ..causes import CAUSES
+from .messages.translated import APT_ERROR_WORDS
 from .phrases import letters_of
 from .window import Place, Window
 
@@ -28,12 +29,13 @@ _ERROR_LINE = re.compile(
         # dpkg and apt, by what no translation changes
         | dpkg[ ]?:[ ][^\n]{1,200}\(--(?:configure|unpack|install|remove|purge)\)
         | (?:Err|Fehl|Błąd|Ошб|Hata|错误|錯誤|エラー|오류)[ ]?:\d{1,4}[ ]
+        | (?:APT_ERROR_WORDS)(?:(?:\xc2\xa0|[ ])?:[ ]|\xef\xbc\x9a[ ]?)[^\d\s]   # French and Chinese colons too
         | Error[ ]\d{1,4}:[ ] | Call[ ]Trace:
         # Healthy installs say so of a bus or a terminal.
         | (?:Failed[ ]to|Unable[ ]to|Could[ ]not)[ ](?=[^\n]{0,80}(?i:cuda|cudnn|nccl|nvidia|gpu|tensorflow))
         | (?:nvcc|ptxas|nvlink)[ ](?:fatal|error) | LLVM[ ]ERROR: | CMake[ ]Error[ :] | BUG:[ ]
         | (?:Killed|Aborted|Bus[ ]error|(?:Assertion|Memory|NotImplemented)Error)(?=\n|\Z)   # These say no more.
-    )""".encode(),
+    )""".replace("APT_ERROR_WORDS", "|".join(APT_ERROR_WORDS)).encode(),
     re.VERBOSE,
 )
 _TRACEBACK = b"Traceback (most recent call last)"

@@ -32,7 +32,7 @@ CONSEQUENCES: dict[str, tuple[str, ...]] = {
     "apt-package-conflict": _NO_DRIVER,
     "download-failed": ("stack-unavailable", *_NO_BUILD),
     "stack-unavailable": (),
-    "conda-sees-no-driver": (),
+    "conda-sees-no-driver": ("python-dependency-mismatch",),
     "tensorflow-gpu-removed": ("python-dependency-mismatch", "tensorflow-missing"),
     "build-out-of-memory": ("host-out-of-memory", *_NO_BUILD),
     "bazel-version-mismatch": _NO_BUILD,

@@ -85,6 +85,13 @@ SHA_1 = (
 )
 NOT_BUILT = "ERROR: Build did NOT complete successfully\n"
 
+NATIVE_WINDOWS = (
+    "WARNING:tensorflow:TensorFlow GPU support is not available on native Windows for TensorFlow >= 2.11.\n"
+)
+NO_LIBCUDA_LINK = (
+    "Could not load library libcudnn_cnn_infer.so.8. Error: libcuda.so: cannot open shared object file\n"
+)
+
 FAULTS = {
     "no-gpu": [NO_DEVICE, kernel("No NVIDIA graphics adapter found!"), "No devices were found\n"],
     "gpu-hidden": [
@@ -128,7 +135,7 @@ FAULTS = {
     "driver-library-missing": [
         raised("ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"),
         new("E", "failed call to cuInit: UNKNOWN ERROR (34)"),
-        "Could not load library libcudnn_cnn_infer.so.8. Error: libcuda.so: cannot open shared object file\n",
+        NO_LIBCUDA_LINK,
     ],
     "driver-version-mismatch": [
         MISMATCH,
@@ -187,7 +194,10 @@ FAULTS = {
         kernel("Xid (PCI:0002:00:00): 78, pid=1", "GPU 0002:00:00.0: RmInitAdapter failed! (0x22:0x56:762)"),
         "Xid 78: Guest driver is incompatible with host driver\nNo devices were found\n",
     ],
-    "vgpu-unlicensed": [raised("InternalError: all CUDA-capable devices are busy or unavailable") + UNLICENSED],
+    "vgpu-unlicensed": [
+        raised("InternalError: all CUDA-capable devices are busy or unavailable") + UNLICENSED,
+        "Mar  4 05:06:07 vm-1 nvidia-gridd[812]: Failed to acquire license from dls.example (Info: NVIDIA RTX)\n",
+    ],
     "wsl-gpu-unavailable": [
         "Failed to initialize NVML: GPU access blocked by the operating system\n",
         "nvidia-container-cli: initialization error: WSL environment detected but no adapters were found\n",
@@ -200,7 +210,10 @@ FAULTS = {
         raised("ModuleNotFoundError: No module named 'keras.engine'"),
         raised("AttributeError: module 'keras.backend' has no attribute 'get_session'"),
     ],
-    "tensorflow-gpu-removed": ['Exception:\nThe "tensorflow-gpu" package has been removed!\n'],
+    "tensorflow-gpu-removed": [
+        'Exception:\nThe "tensorflow-gpu" package has been removed!\n',
+        "ERROR: No matching distribution found for tensorflow-gpu==2.15.0\n",
+    ],
     "all-reduce-failed": [
         raised("InternalError: NCCL: unhandled system error"),
         "NCCL WARN Error while creating shared memory segment /dev/shm/a: No space left on device\n",
@@ -263,6 +276,7 @@ FAULTS = {
         raised(f"{PINNED} The requested device appears to be a GPU, but CUDA is not enabled."),
         "C:\\Users\\ann> python a.py\nTensorFlow version: 2.18.0\nNum GPUs Available:  0\n",
         "Built with CUDA: False\nNum GPUs Available:  0\n",
+        NATIVE_WINDOWS,
     ],
     "cpu-lacks-avx": [
         "Illegal instruction (core dumped)\n",

@@ -14,6 +14,10 @@ WSL = "Linux desk 6.6.87.2-microsoft-standard-WSL2\n"
 NO_LIBCUDA = logs.new("E", "failed call to cuInit: UNKNOWN ERROR (303)")
 NUMPY_2_6 = "AttributeError: 'builtin_function_or_method' object has no attribute '_tf_api_names'"
 NO_CUDNN = "OSError: libcudnn.so.9: cannot open shared object file\n"
+NCCL_OF_THE_EXTRA = 'nvidia-nccl-cu12==2.21.5; extra == "and-cuda"'
+EXTRA_UNRESOLVED = (
+    f"  tensorflow[and-cuda] 2.18.0 depends on {NCCL_OF_THE_EXTRA}\nERROR: ResolutionImpossible\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +57,17 @@ NO_CUDNN = "OSError: libcudnn.so.9: cannot open shared object file\n"
         (logs.new("E", "failed call to cuInit: CUDA_ERROR_NOT_FOUND"), "Docker Desktop", "modprobe"),
         ("unable to configure the Docker daemon with file /etc/docker/daemon.json", "json.tool", "playbook"),
         (raised("AttributeError: module 'keras.ops' has no attribute 'a'"), "another package", "pip check"),
+        (logs.NATIVE_WINDOWS + "GPU available: False\n", "wsl --install", "TF_CPP_VMODULE"),
+        ("'nvidia-smi' is not recognized as an internal or external command,", "for Windows", "modprobe"),
+        ("The term 'nvcc' is not recognized as the name of a cmdlet", "Visual Studio", "/usr/local"),
+        (logs.created() + logs.NO_LIBCUDA_LINK, "Link libcuda.so", "install the driver"),
+        (WSL + logs.NO_LIBCUDA_LINK, "/usr/lib/wsl/lib on LD_LIBRARY_PATH", "wsl --update"),
+        (WSL + NO_LIBCUDA, "takes the driver from Windows", "modprobe"),
+        ("ERROR: No matching distribution found for tensorflow-gpu==2.10.1", "64-bit Python", "and-cuda"),
+        (f"ERROR: No matching distribution found for {NCCL_OF_THE_EXTRA}", "inside WSL2", "64-bit"),
+        (WINDOWS + EXTRA_UNRESOLVED, "inside WSL2", "Loosen"),
+        (WSL + WINDOWS + EXTRA_UNRESOLVED, "Loosen", "inside WSL2"),
+        (raised("TypeError: Descriptors cannot be created directly."), "Upgrade the package", "pip check"),
         (logs.SHA_1, "debian13", "fingerprint"),
         ("LLVM ERROR: PTX version 8.5 does not support target 'sm_120'", "ptxas alone does not", "XLA_FLAGS"),
     ],
@@ -66,6 +81,26 @@ def test_the_fix_fits(log, said, unsaid):
 @pytest.mark.parametrize("before", [WSL + WINDOWS, WINDOWS + "TF version: 2.10.1\n", ""])
 def test_no_gpu_is_blamed_on_the_build_only_after_2_10_on_native_windows(before):
     assert explain(before + "Num GPUs Available: 0\n").cause == "placed-on-cpu"
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        logs.NO_LIBCUDA_LINK,
+        logs.NO_LIBCUDA_LINK.replace("libcuda.so", "libnvrtc.so"),
+        *FAULTS["conda-sees-no-driver"],
+        *FAULTS["tensorflow-gpu-removed"],
+    ],
+)
+def test_one_error_gets_one_fix(log):
+    assert len([finding for finding in explain(log).findings if not finding.follows]) == 1
+
+
+def test_cudnn_on_windows_is_sent_for_its_zlib():
+    (error,) = explain(
+        "Could not locate zlibwapi.dll. Please make sure it is in your library path!"
+    ).unrecognised
+    assert "on PATH" in error.hint
 
 
 def test_a_dead_notebook_is_sent_to_a_terminal():

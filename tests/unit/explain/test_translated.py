@@ -22,6 +22,13 @@ from .logs import explain
             "apt-locked",
         ),
         ("E: Für Option Signed-By wurden widersprüchliche Werte gesetzt", "apt-repository-key"),
+        # The first words are those of apt 3.0's catalogues.
+        ("Fehler: Sie müssen »sudo dpkg --configure -a« ausführen", "dpkg-interrupted"),
+        ("Erreur\xa0: essayez « apt --fix-broken install » sans paquet", "apt-package-conflict"),
+        ("Fehler: Paket nvidia-driver-570 kann nicht gefunden werden.", None),
+        ("Erro: Impossível encontrar o pacote nvidia-driver-570", None),
+        ("Erreur\xa0: Impossible de trouver le paquet nvidia-driver-570", None),
+        ("错误\uff1a 无法定位软件包 nvidia-driver-570", None),
         ("dpkg: erro ao processar o pacote vim (--configure):", None),
         ("dpkg: Fehler beim Bearbeiten des Archivs /tmp/a.deb (--unpack):", None),
         ("Fehl:3 http://a.example stable InRelease", None),

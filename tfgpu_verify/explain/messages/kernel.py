@@ -214,7 +214,12 @@ RULES = (
         "driver-not-loaded",
         Weight.LIKELY,
         detail="nvidia-smi comes with the driver, so no driver seems to be installed.",
-        says=("nvidia-smi: command not found", "nvidia-smi: not found", "command not found: nvidia-smi"),
+        says=(
+            "nvidia-smi: command not found",
+            "nvidia-smi: not found",
+            "command not found: nvidia-smi",
+            "'nvidia-smi' is not recognized as",
+        ),
         mended_by=DRIVER_LOADS,
     ),
     Rule(

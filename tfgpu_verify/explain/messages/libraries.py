@@ -25,6 +25,10 @@ NAME_PRECEDES = (
 )
 _SUFFIX = r"(?:\.so(?:\.\d{1,4}){0,3}|[\d_]{0,9}\.dll|[.\d]{0,9}\.dylib)"
 _CUDA_PARTS = "cudart|cublasLt|cublas|cufftw?|curand|cusolver|cusparse|nvJitLink|nvrtc(?:-builtins)?|nccl"
+# cuDNN is there, and names the library that it cannot load.
+_CUDNN_LACKS_ANOTHER = tuple(
+    f".so. Error: {name}.so: cannot open" for name in ("libcuda", "libnvrtc", "libcublas")
+)
 _NEWER_HEADERS = "nvcc fails so inside the headers of a gcc that is newer than it knows."
 _FALLING_BACK = (
     "Relying on driver to perform ptx compilation",
@@ -55,6 +59,15 @@ def _unloadable(rule: Rule, name: str) -> tuple[Rule, Rule]:
 
 
 RULES = (
+    Rule(
+        "driver-library-missing",
+        detail="cuDNN 8 asks for it as libcuda.so, a name that even a working driver may lack.",
+        fix="Link libcuda.so to libcuda.so.1, in the directory that `ldconfig -p | grep libcuda` shows. In WSL, put "
+        "/usr/lib/wsl/lib on LD_LIBRARY_PATH instead.",
+        says=("Could not load library libcudnn ... Error: libcuda.so",),
+        after=r"^: cannot open",
+        mended_by=(TRAINING_WENT_ON,),
+    ),
     *_unloadable(Rule("driver-library-missing", says=(), mended_by=GPU_USABLE), "(?:libcuda|nvcuda)"),
     *_unloadable(
         Rule("driver-library-missing", says=(), mended_by=GPU_USABLE),
@@ -62,7 +75,10 @@ RULES = (
     ),
     *_unloadable(Rule("cuda-library-missing", says=(), mended_by=GPU_USABLE), f"(?:lib)?(?:{_CUDA_PARTS})"),
     # Releases before 1.14 create the GPU without cuDNN, so that mends nothing.
-    *_unloadable(Rule("cudnn-missing", says=(), mended_by=(CUDNN_LOADED,)), "(?:lib)?cudnn[a-z_]{0,40}"),
+    *_unloadable(
+        Rule("cudnn-missing", says=(), unless=_CUDNN_LACKS_ANOTHER, mended_by=(CUDNN_LOADED,)),
+        "(?:lib)?cudnn[a-z_]{0,40}",
+    ),
     Rule(
         "cuda-library-missing",
         detail="Its libraries come from different CUDA releases.",
@@ -236,6 +252,7 @@ RULES = (
         says=(
             "nvcc: command not found",
             "nvcc: not found",
+            "'nvcc' is not recognized as",
             "nvcc: No such file or directory",
             "cicc: not found",
             "cuda_runtime.h: No such file or directory",

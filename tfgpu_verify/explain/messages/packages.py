@@ -3,7 +3,7 @@
 from functools import partial
 
 from .message import Rule, Weight
-from .signs import IMPORT_FAILED
+from .signs import IMPORT_FAILED, LINUX, WINDOWS, WINDOWS_PATH, WSL
 
 _NO_MODULE = ("No module named",)
 _DEPENDENCIES = (
@@ -12,6 +12,13 @@ _DEPENDENCIES = (
 )
 _REINSTALL = "Run `python -m pip install --upgrade tensorflow==VERSION` with the version that you have"
 _mismatch = partial(Rule, "python-dependency-mismatch")
+_NO_WHEEL = ("No matching distribution found for", "Could not find a version that satisfies the requirement")
+_extra_is_for_linux = partial(
+    _mismatch,
+    detail="The extra `and-cuda` needs wheels that NVIDIA makes only for Linux.",
+    fix="On Windows, install it inside WSL2 for the GPU. On macOS, or for the CPU, install plain `tensorflow`. On "
+    "Linux, check that pip's index has NVIDIA's wheels.",
+)
 
 RULES = (
     Rule("tensorflow-missing", says=_NO_MODULE, after=r"tensorflow(?![._]\w|js)"),
@@ -22,6 +29,12 @@ RULES = (
         Weight.LIKELY,
         says=("tensorflow-gpu-2.12.0.tar.gz",),
         beside=("error",),
+    ),
+    # An earlier version is there, for an earlier Python.
+    Rule(
+        "tensorflow-gpu-removed",
+        says=tuple(f"{words} tensorflow-gpu" for words in _NO_WHEEL),
+        after=r"^ [=>~]= 2\.(?:1[2-9]|[2-9]\d)",
     ),
     Rule(
         "conda-sees-no-driver",
@@ -56,7 +69,8 @@ RULES = (
     ),
     _mismatch(
         detail="This code is for an older protobuf.",
-        fix="Run `python -m pip install 'protobuf<3.21'`, which releases before 2.10 need.",
+        fix="Upgrade the package that holds the traceback's last `_pb2.py` file. If that is a TensorFlow before 2.10, "
+        "run `python -m pip install 'protobuf<3.21'` instead; current releases need a newer protobuf.",
         says=("Descriptors cannot not be created directly", "Descriptors cannot be created directly"),
     ),
     _mismatch(
@@ -132,10 +146,15 @@ RULES = (
         fix="Make the environment with a 64-bit Python that `tfgpu-verify plan --tensorflow VERSION` names, or take "
         "one of the versions that pip lists.",
         says=(
-            "No matching distribution found for tensorflow",
-            "Could not find a version that satisfies the requirement tensorflow",
+            *(f"{words} tensorflow" for words in _NO_WHEEL),
             "tensorflow ... is not a supported wheel on this platform",
         ),
+    ),
+    _extra_is_for_linux(says=tuple(f"{words} nvidia ... and-cuda" for words in _NO_WHEEL)),
+    _extra_is_for_linux(
+        says=("tensorflow[and-cuda] # depends on nvidia-nccl",),
+        only_with=(WINDOWS, WINDOWS_PATH),
+        void_with=(WSL, LINUX),
     ),
     _mismatch(
         fix="Loosen one of the pins that the resolver lists, or give the two packages an environment each.",

@@ -60,6 +60,9 @@ WINDOWS = Sign(
         "OS platform and distribution Windows",
         "TCC/WDDM | Bus-Id",
         "Driver-Model | Bus-Id",
+        "not available on native Windows for TensorFlow",
+        "is not recognized as an internal or external command",
+        "is not recognized as the name of a cmdlet",
     )
 )
 WINDOWS_PATH = Sign(says=("Users", "Program Files"), before=r"[A-Za-z]:\\|[A-Z]:/")

@@ -83,6 +83,9 @@ RULES = (
             "device doesn't have valid Grid license",
             "Valid GRID license not found",
             "nvidia-gridd ... Failed to acquire license",
+            # journald's prefix, which names the program, is dropped.
+            "Failed to acquire license from ... (Info: NVIDIA",
+            "Failed to acquire license from ... licensing.nvidia.com",
             "Failed to acquire/renew license from license server",
         ),
         mended_by=(LICENSED,),

@@ -85,6 +85,11 @@ SYMPTOMS = (
     COMPILATION_FAILED,
     LAUNCH_FAILED,
     Symptom(
+        ("cudnn-missing",),
+        "cuDNN 8 for Windows needs zlib, and does not bring it: put a 64-bit zlibwapi.dll in a directory on PATH.",
+        says=("Could not locate zlibwapi.dll",),
+    ),
+    Symptom(
         ("gpu-fell-off-bus", "gpu-hardware-error"),
         "A kernel crashed. That is a bug in an op, or a faulty GPU: look for Xid lines in `sudo dmesg`.",
         says=(

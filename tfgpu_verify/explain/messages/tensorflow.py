@@ -83,6 +83,7 @@ RULES = (
             "was not built with CUDA support",
             "was not built with GPU support",
             "is not built with CUDA",
+            "TensorFlow GPU support is not available on native Windows",
             'Could not find registered platform with name: "cuda"',
         ),
         unless=("jaxlib", "torch", "opencv"),

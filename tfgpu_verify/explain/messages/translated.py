@@ -5,7 +5,21 @@ from .signs import APT_WENT_ON, MODULE_LOADED
 
 _MODULE_PACKAGES = ("nvidia-dkms", "nvidia-kernel-dkms", "nvidia-kernel-open-dkms")
 _REST_OF_NAME = r"^[\w:-]{0,24}"
-_ERROR = r"(?<![A-Z])E : .{0,110}"
+# From version 3, `apt` begins an error with a word that is translated. These are all that 3.0 has.
+APT_ERROR_WORDS = (
+    "Chyba",
+    "Fehler",
+    "Erreur",
+    "Errore",
+    "Fout",
+    "Błąd",
+    "Erro",
+    "Eroare",
+    "Ошибка",
+    "Fel",
+    "错误",
+)
+_ERROR = rf"(?<![A-Z])(?:E|Error|{'|'.join(APT_ERROR_WORDS)}) [:\uff1a] .{{0,110}}"
 
 RULES = (
     Rule(
