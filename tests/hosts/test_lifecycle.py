@@ -74,13 +74,15 @@ def test_with_dkms_the_kernel_is_updated_unattended_and_the_driver_by_the_playbo
         assert upgrade_driver(host).succeeded().changed == 0
 
 
-def test_an_upgrade_that_fails_the_gate_puts_back_the_venv_and_cudnn():
+@pytest.mark.parametrize("tags", ["all", pytest.param("cudnn,tensorflow,verify", marks=slow)])
+def test_an_upgrade_that_fails_the_gate_puts_back_the_venv_and_cudnn(tags):
     with small_host() as host:
         use_small_index(host)
         play(host, *WITHOUT_THE_GATE).succeeded()
         working = packages(host), state(host)["stack"]
         asked = {"tfgpu_extra_packages": ["an-extra"], "tfgpu_cudnn_version": "9.13"}
-        play(host, playbook=UPGRADE, **asked).failed_with("the former venv and libraries are in place")
+        upgrade = play(host, f"--tags={tags}", playbook=UPGRADE, **asked)
+        upgrade.failed_with("the former venv and libraries are in place")
         assert "installed libcudnn9-cuda-12:amd64 9.13" in host.run("cat /var/log/dpkg.log").stdout
         assert (packages(host), state(host)["stack"]) == working
         assert host.run(f"ls -d {VENV}*").stdout == f"{VENV}\n"

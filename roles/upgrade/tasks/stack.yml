@@ -1,4 +1,15 @@
 ---
+- name: Observe the working stack, if tags have left out every earlier role
+  tags: [always]
+  ansible.builtin.include_role:
+    name: tfgpu.stack.common
+    tasks_from: start
+    apply:
+      tags: [always]
+  vars:
+    __tfgpu_role: upgrade
+  when: __tfgpu is not defined
+
 - name: Note the working stack
   tags: [always]
   ansible.builtin.set_fact:
