@@ -98,7 +98,7 @@ def test_an_upgrade_patches_only_the_driver_of_a_host_that_has_no_more():
         run = play(host, playbook=UPGRADE).succeeded()
         assert (
             "left out of the upgrade: toolkit" in run.text
-            and "On hold in apt: linux-image-generic" in run.text
+            and f"On hold in apt: {', '.join(sorted(holds(host)))}" in run.text
         )
         assert f"A reboot is due: kernel {FIRST}" in run.text and "reboot-required" in run.text
         assert all(name.endswith(FIRST) for name in set(packages(host)) - before)

@@ -50,11 +50,12 @@ def test_with_signed_modules_kernel_and_driver_move_only_together():
         upgrade_unattended(host)
         apt(host, "upgrade --with-new-pkgs")
         apt(host, "full-upgrade")
+        apt(host, "autoremove")
         assert driver_versions(host) == before and f"linux-image-{LATER_KERNEL}" not in packages(host)
 
         upgrade_driver(host).failed_with("reboot-required")
         assert module_of(host, LATER_KERNEL) == LATER_DRIVER
-        assert holds(host) == held == {"linux-image-generic", "linux-modules-nvidia-580-server-open-generic"}
+        assert holds(host) == held > {"linux-image-generic", "linux-modules-nvidia-580-server-open-generic"}
         driver(host).failed_with("reboot-required")
 
 
@@ -125,7 +126,9 @@ def test_install_upgrade_uninstall_install_with_real_tensorflow():
         assert host.run(f". {VENV}/bin/activate && command -v python").stdout == f"{VENV}/bin/python\n"
         assert play(host, playbook=UPGRADE, **asked).succeeded().changed == 0
 
-        stops(host, f"someone has added {VENV}.previous/mine", playbook=UPGRADE)
+        stops(
+            host, f"someone has added {VENV}.previous/mine", playbook=UPGRADE, tfgpu_extra_packages=["tqdm"]
+        )
         host.run(f"rm {VENV}.previous/mine", root=True)
         play(host, playbook=UNINSTALL).succeeded()
         assert settings(host) == fresh

@@ -21,7 +21,7 @@ def released(tmp_path_factory):
 def stack_of(host):
     """The venv is told by its installed files' inodes, so one that is made again differs."""
     venv = host.run("stat --format='%n %i' /opt/tfgpu/venv/lib/*/site-packages/*.dist-info/RECORD").stdout
-    return state(host)["stack"], packages(host), holds(host), venv
+    return state(host)["stack"], packages(host), venv
 
 
 def test_the_stack_stays_and_uninstall_leaves_nothing(released):
@@ -30,11 +30,12 @@ def test_the_stack_stays_and_uninstall_leaves_nothing(released):
         fresh = settings(host)
         release.provision(released, host, tfgpu_gcc_system_default=True).failed_with(GATE_FAILED)
         assert "made_venvs" not in state(host)["roles"]["tensorflow"], "these were not the release's roles"
-        stack, command = stack_of(host), system_files(host)[COMMAND]
+        stack, held, command = stack_of(host), holds(host), system_files(host)[COMMAND]
         assert "tensorflow-2.22.0.dist-info" in stack[-1]
 
         play(host, tfgpu_gcc_system_default=True).failed_with(GATE_FAILED)
         assert stack_of(host) == stack and system_files(host)[COMMAND] != command
+        assert holds(host) >= held | {"nvidia-headless-no-dkms-580-server-open"}
         assert all(role["complete"] for role in state(host)["roles"].values())
         assert play(host, *WITHOUT_THE_GATE, tfgpu_gcc_system_default=True).succeeded().changed == 0
 

@@ -71,7 +71,29 @@ def test_signed_modules_follow_the_kernels_flavour_and_are_held_with_it(image, m
     host = machine(packages={f"linux-image-{image}": "1", f"linux-{image}": "1"})
     planned = nvidia_driver.desired_state(context(host))
     meta = f"linux-modules-nvidia-580-server-open-{modules}"
-    assert meta in planned.packages and set(planned.holds) == {meta, *host.packages}
+    assert meta in planned.packages and {meta, *host.packages} < set(planned.holds)
+
+
+@pytest.mark.parametrize(
+    ("asked", "held"),
+    [
+        ({}, "nvidia-headless-no-dkms-580-server-open nvidia-utils-580-server libnvidia-compute-580-server"),
+        (
+            {"driver_profile": "desktop"},
+            "nvidia-driver-580-server-open nvidia-utils-580-server libnvidia-compute-580-server",
+        ),
+        ({"driver_modules": "dkms"}, ""),
+        (
+            {"driver_source": "distro", "driver_modules": "dkms", "driver_version": "580.126.20"},
+            "nvidia-headless-no-dkms-580-server-open nvidia-utils-580-server libnvidia-compute-580-server "
+            "nvidia-dkms-580-server-open",
+        ),
+    ],
+)
+def test_a_driver_is_held_whole_or_not_at_all(asked, held):
+    host = machine(packages={"linux-image-generic": "1"})
+    planned = nvidia_driver.desired_state(context(host, parse_settings(asked), **asked))
+    assert {name for name in planned.holds if not name.startswith("linux-")} == set(held.split())
 
 
 def test_our_own_driver_is_swapped_unasked_and_anyone_elses_with_consent():

@@ -51,8 +51,8 @@ def test_the_plan_names_every_hold():
     changes = pending_changes(context(host))
     text = plan_text(replace(plan(host), on_this_host=changes.on_this_host))
     held = changes.roles["nvidia_driver"].state_update.holds
-    assert len(held) == 4 and f"On hold in apt: {', '.join(held)}\n" in text
-    assert "the kernel and its modules, and the driver's libraries" in plan_text(plan(host))
+    assert len(held) == 6 and f"On hold in apt: {', '.join(held)}\n" in text
+    assert "the kernel, its modules and the driver" in plan_text(plan(host))
 
 
 @pytest.mark.parametrize(

@@ -68,12 +68,11 @@ def _fresh_host_lines(plan: Plan, stack: Stack) -> Iterator[str]:
     """Only the roles, which ask apt, know the packages' names and whether there are signed modules."""
     driver = stack.driver
     if driver.source == "distro" and PLATFORMS[plan.os].is_ubuntu:
-        libraries = ", and the driver's libraries" if driver.flavor == "proprietary" else ""
-        yield f"On hold in apt, with Ubuntu's signed modules: the kernel and its modules{libraries}"
+        yield "On hold in apt, with Ubuntu's signed modules: the kernel, its modules and the driver"
     if driver.fabric_manager:
-        yield "On hold in apt: Fabric Manager and the driver's libraries"
+        yield "On hold in apt: Fabric Manager and the driver"
     elif driver.version and driver.source == "distro":
-        yield "On hold in apt: the driver's libraries"
+        yield "On hold in apt: the driver"
     peak, lasting = _size(stack.peak_disk_mb), _size(stack.disk_mb)
     yield f"Free disk space needed on a fresh host: {peak}, of which {lasting} stay in use"
 

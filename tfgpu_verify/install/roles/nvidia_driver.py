@@ -261,13 +261,15 @@ def _holds(context: Context, names: DriverNames, route: Route) -> tuple[str, ...
     if route.kind == "prebuilt":
         # Signed modules for a new kernel may need a new driver, and apt would take the kernel alone.
         holds += [*kernel_metapackages(context), *module_metapackages(context, names)]
-        # Unlike the open modules, the proprietary ones let the libraries go ahead.
-        if context.stack.driver.flavor == "proprietary":
-            holds.append(names.library)
     if names.fabric_manager:
-        holds += [names.library, names.fabric_manager, *filter(None, [names.nscq])]
-    if context.stack.driver.version and not names.pinning:
-        holds.append(names.library)
+        holds += [names.fabric_manager, *filter(None, [names.nscq])]
+    if (
+        route.kind == "prebuilt"
+        or names.fabric_manager
+        or (context.stack.driver.version and not names.pinning)
+    ):
+        # Around a driver that is held in part, `apt full-upgrade` removes the metapackage to move the rest.
+        holds += [names.library, *names.others, *([names.dkms] if route.kind == "dkms" else [])]
     return tuple(dict.fromkeys(holds))
 
 
