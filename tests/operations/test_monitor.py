@@ -91,7 +91,5 @@ def test_a_second_run_changes_nothing_and_absent_removes_the_rest(journey):
     assert play(host, playbook=EXAMPLE, **OPTIONS).succeeded().changed == 0
     play(host, playbook=EXAMPLE, **OPTIONS, tfgpu_monitor_state="absent").succeeded()
     left = {path for path, state in system_files(host).items() if before.get(path) != state}
-    assert {path for path in left if "tfgpu" in path} == {
-        "/usr/local/bin/tfgpu-verify",
-        "/usr/local/lib/tfgpu-verify.pyz",
-    }
+    assert {path for path in left if "tfgpu" in path} == set()
+    host.run("tfgpu-verify --version")  # The driver's role put it there, for kernel updates.
