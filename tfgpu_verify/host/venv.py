@@ -61,3 +61,12 @@ def binaries(site_packages: str) -> dict[str, list[str]]:
 
 def damaged(site_packages: str) -> list[str]:
     return [name for name, paths in binaries(site_packages).items() if not all(map(exists, paths))]
+
+
+def half_installed(site_packages: str) -> list[str]:
+    """uv places a wheel's files in no order, then writes INSTALLER, and then RECORD afresh."""
+    return [
+        name
+        for name, directory in metadata_directories(site_packages).items()
+        if not (exists(f"{directory}/INSTALLER") and read(f"{directory}/RECORD"))
+    ]

@@ -77,7 +77,7 @@ def further_state(context: Context) -> DesiredState[Steps]:
     if stop := _conflict(context, record, staged):
         return DesiredState(steps, parts=_PARTS, stop=stop)
     directory = steps.venv
-    present, damaged = venv.distributions(steps.site_packages), venv.damaged(steps.site_packages)
+    present, damaged = venv.distributions(steps.site_packages), _damaged(steps)
     same_request = record.get("venv") == directory and record.get("requirements") == wanted
     drifted = [*(_lost_or_changed(context, wanted, present) if same_request else []), *damaged]
     # uv adds pip last, so a venv without it was cut short.
@@ -151,6 +151,12 @@ def _layout(context: Context, staged: Staged | None, wanted: list[str]) -> Steps
         compiles_bytecode=numbers(python.version) >= releases.OLDEST_PYTHON_THAT_UV_COMPILES,
         python_to_install=python.version if fetches_apart else None,
     )
+
+
+def _damaged(steps: Steps) -> list[str]:
+    """uv takes any wheel whose metadata is there as installed. Its cache outlasts only an unfinished run."""
+    cut_short = venv.half_installed(steps.site_packages) if exists(steps.uv_cache) else []
+    return sorted({*venv.damaged(steps.site_packages), *cut_short})
 
 
 def _in_words(steps: Steps, drifted: list[str]) -> tuple[str, ...]:
