@@ -140,7 +140,8 @@ _BY_SETTING = (
         Setting.ANY,
         ("driver-library-missing", "driver-not-loaded"),
         f"{_HARMLESS_WITHOUT_GPU} With one, install the driver (./install.sh does), or if it is installed run `sudo "
-        "modprobe nvidia` and read `sudo dmesg | grep NVRM`. Start a container with `--gpus all`.",
+        "modprobe nvidia` and read `sudo dmesg | grep NVRM`. If modprobe finds no module, as after a kernel update, "
+        "install this kernel's headers and run `sudo dkms autoinstall`. Start a container with `--gpus all`.",
     ),
     _Advice(
         Setting.ANY,

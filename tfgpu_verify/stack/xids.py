@@ -20,6 +20,7 @@ WORRYING = {
     **dict.fromkeys(range(144, 151), "an NVLink error"),
 }
 OFF_THE_BUS = 79
+OF_THE_GSP = (119, 120)
 # In a vGPU's guest, whose driver the host does not accept.
 GUEST_DRIVER_MISMATCH = 78
 # Says that what the GPU needs has changed, as in: from 0x0 (None) to 0x1 (GPU Reset Required).

@@ -14,6 +14,7 @@ WSL = "Linux desk 6.6.87.2-microsoft-standard-WSL2\n"
 NO_LIBCUDA = logs.new("E", "failed call to cuInit: UNKNOWN ERROR (303)")
 NUMPY_2_6 = "AttributeError: 'builtin_function_or_method' object has no attribute '_tf_api_names'"
 NO_CUDNN = "OSError: libcudnn.so.9: cannot open shared object file\n"
+GSP_XID = logs.kernel("Xid (PCI:0000:3b:00): 119, pid=77, Timeout")
 NCCL_OF_THE_EXTRA = 'nvidia-nccl-cu12==2.21.5; extra == "and-cuda"'
 EXTRA_UNRESOLVED = (
     f"  tensorflow[and-cuda] 2.18.0 depends on {NCCL_OF_THE_EXTRA}\nERROR: ResolutionImpossible\n"
@@ -69,6 +70,9 @@ EXTRA_UNRESOLVED = (
         (WSL + WINDOWS + EXTRA_UNRESOLVED, "Loosen", "inside WSL2"),
         (raised("TypeError: Descriptors cannot be created directly."), "Upgrade the package", "pip check"),
         (logs.SHA_1, "debian13", "fingerprint"),
+        (logs.SMI_FAILED, "dkms autoinstall", "playbook"),
+        (GSP_XID, "NVreg_EnableGpuFirmware=0", "replace the card"),
+        (GSP_XID + FAULTS["gpu-hardware-error"][0], "replace the card", "NVreg_EnableGpuFirmware"),
         ("LLVM ERROR: PTX version 8.5 does not support target 'sm_120'", "ptxas alone does not", "XLA_FLAGS"),
     ],
 )
@@ -101,6 +105,11 @@ def test_cudnn_on_windows_is_sent_for_its_zlib():
         "Could not locate zlibwapi.dll. Please make sure it is in your library path!"
     ).unrecognised
     assert "on PATH" in error.hint
+
+
+def test_an_op_that_xla_lacks_is_sent_around_xla():
+    log = raised("InvalidArgumentError: Detected unsupported operations when trying to compile graph step")
+    assert "jit_compile=False" in explain(log).unrecognised[0].hint
 
 
 def test_a_dead_notebook_is_sent_to_a_terminal():

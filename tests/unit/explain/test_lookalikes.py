@@ -64,3 +64,10 @@ def test_what_touches_a_wording_decides_its_cause(log, cause):
 )
 def test_the_real_error_is_still_shown(error):
     assert explain(error).verdict == "unrecognised"
+
+
+@pytest.mark.parametrize("name", ["libcublas.so.12", "libcudnn.so.8"])
+def test_a_library_that_only_tensorrt_wants_is_no_fault(name):
+    for_tensorrt = logs.unloadable(name).replace(f"'{name}'", "'libnvinfer.so.7'")
+    assert explain(for_tensorrt).verdict == "unproven"
+    assert explain(for_tensorrt + logs.unloadable(name)).findings[0].excerpts.keys() == {2}

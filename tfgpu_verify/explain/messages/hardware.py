@@ -1,7 +1,23 @@
 """What is printed when the GPU itself fails."""
 
+from dataclasses import replace
+
 from ...stack import xids
 from .message import Rule, Weight, xid_among
+
+_CARD_FAILED = Rule(
+    "gpu-hardware-error",
+    says=("Xid",),
+    after=xid_among(xid for xid in xids.FATAL if xid not in (xids.OFF_THE_BUS, *xids.OF_THE_GSP)),
+)
+_GSP_FAILED = Rule(
+    "gpu-hardware-error",
+    Weight.LIKELY,
+    detail="The GPU's firmware, the GSP, stopped answering.",
+    fix="Reboot, and move to a newer driver. With the proprietary module, NVreg_EnableGpuFirmware=0 does without "
+    "the GSP. If it recurs with other drivers, check the card's power and cooling.",
+    says=("GSP task watchdog timeout", "_kgspRpcRecvPoll+", "_kgspLogXid119", "GSP-CrashCat Report"),
+)
 
 RULES = (
     Rule(
@@ -25,10 +41,14 @@ RULES = (
             "NVIDIA Corporation ... (rev ff)",
         ),
     ),
-    Rule(
-        "gpu-hardware-error",
+    _CARD_FAILED,
+    # A driver's bug often stops the GSP, so its advice holds only where the card reports nothing else.
+    replace(
+        _GSP_FAILED,
+        weight=Weight.CERTAIN,
         says=("Xid",),
-        after=xid_among(xid for xid in xids.FATAL if xid != xids.OFF_THE_BUS),
+        after=xid_among(xids.OF_THE_GSP),
+        void_with=(_CARD_FAILED,),
     ),
     Rule(
         "gpu-hardware-error",
@@ -52,12 +72,5 @@ RULES = (
         detail="A power cable of the card is not connected.",
         says=("does not have the necessary power cables connected", "GPU has insufficient external power"),
     ),
-    Rule(
-        "gpu-hardware-error",
-        Weight.LIKELY,
-        detail="The GPU's firmware, the GSP, stopped answering.",
-        fix="Reboot, and move to a newer driver. With the proprietary module, NVreg_EnableGpuFirmware=0 does without "
-        "the GSP. If it recurs with other drivers, check the card's power and cooling.",
-        says=("GSP task watchdog timeout", "_kgspRpcRecvPoll+", "_kgspLogXid119", "GSP-CrashCat Report"),
-    ),
+    _GSP_FAILED,
 )

@@ -29,6 +29,8 @@ _CUDA_PARTS = "cudart|cublasLt|cublas|cufftw?|curand|cusolver|cusparse|nvJitLink
 _CUDNN_LACKS_ANOTHER = tuple(
     f".so. Error: {name}.so: cannot open" for name in ("libcuda", "libnvrtc", "libcublas")
 )
+# TensorRT is optional, and may be built for another CUDA than TensorFlow's.
+_FOR_TENSORRT = ("Could not load dynamic library 'libnvinfer",)
 _NEWER_HEADERS = "nvcc fails so inside the headers of a gcc that is newer than it knows."
 _FALLING_BACK = (
     "Relying on driver to perform ptx compilation",
@@ -73,10 +75,18 @@ RULES = (
         Rule("driver-library-missing", says=(), mended_by=GPU_USABLE),
         "libnvidia-(?:ml|fatbinaryloader|ptxjitcompiler)",
     ),
-    *_unloadable(Rule("cuda-library-missing", says=(), mended_by=GPU_USABLE), f"(?:lib)?(?:{_CUDA_PARTS})"),
+    *_unloadable(
+        Rule("cuda-library-missing", says=(), unless=_FOR_TENSORRT, mended_by=GPU_USABLE),
+        f"(?:lib)?(?:{_CUDA_PARTS})",
+    ),
     # Releases before 1.14 create the GPU without cuDNN, so that mends nothing.
     *_unloadable(
-        Rule("cudnn-missing", says=(), unless=_CUDNN_LACKS_ANOTHER, mended_by=(CUDNN_LOADED,)),
+        Rule(
+            "cudnn-missing",
+            says=(),
+            unless=(*_CUDNN_LACKS_ANOTHER, *_FOR_TENSORRT),
+            mended_by=(CUDNN_LOADED,),
+        ),
         "(?:lib)?cudnn[a-z_]{0,40}",
     ),
     Rule(

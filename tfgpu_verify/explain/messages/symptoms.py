@@ -35,8 +35,9 @@ CUBLAS_FAILED = Symptom(
 )
 CUDNN_FAILED = Symptom(
     (*_LIBRARY_CAUSES, "cudnn-missing", "cudnn-version-mismatch"),
-    "cuDNN failed, and the log does not say why. Look above it for a line about cuDNN's version; if there is "
-    "none, the GPU's memory is probably full: set TF_FORCE_GPU_ALLOW_GROWTH=true.",
+    "cuDNN failed, and the log does not say why. Look above it for a line about cuDNN's version, which a notebook "
+    "may show only in its server's log. If there is none, the GPU's memory is probably full: set "
+    "TF_FORCE_GPU_ALLOW_GROWTH=true.",
     says=(
         "Could not create cudnn handle",
         "could not destroy cudnn handle",
@@ -84,6 +85,12 @@ SYMPTOMS = (
     CUDNN_FAILED,
     COMPILATION_FAILED,
     LAUNCH_FAILED,
+    Symptom(
+        _COMPILER_CAUSES,
+        "XLA cannot compile one of the model's ops, and on a GPU Keras 3 uses XLA unasked. Pass `jit_compile=False` "
+        "to `compile`, or to the `tf.function`.",
+        says=("Detected unsupported operations when trying to compile graph",),
+    ),
     Symptom(
         ("cudnn-missing",),
         "cuDNN 8 for Windows needs zlib, and does not bring it: put a 64-bit zlibwapi.dll in a directory on PATH.",
