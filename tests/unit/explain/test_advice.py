@@ -70,6 +70,10 @@ EXTRA_UNRESOLVED = (
         (WSL + WINDOWS + EXTRA_UNRESOLVED, "Loosen", "inside WSL2"),
         (raised("TypeError: Descriptors cannot be created directly."), "Upgrade the package", "pip check"),
         (logs.SHA_1, "debian13", "fingerprint"),
+        ("clang: error: cannot find libdevice for sm_75", "--cuda-path", "XLA_FLAGS"),
+        ("Error in fail: TF wheel shouldn't be built with CUDA dependencies.", "cuda_wheel", "headers"),
+        ("nvidia-container-cli: error parsing device info", "Update nvidia-container-toolkit", "playbook"),
+        ("Detected non-NVML platform: could not load NVML library", "containerd", "harmless"),
         (logs.SMI_FAILED, "dkms autoinstall", "playbook"),
         (GSP_XID, "NVreg_EnableGpuFirmware=0", "replace the card"),
         (GSP_XID + FAULTS["gpu-hardware-error"][0], "replace the card", "NVreg_EnableGpuFirmware"),
@@ -110,6 +114,10 @@ def test_cudnn_on_windows_is_sent_for_its_zlib():
 def test_an_op_that_xla_lacks_is_sent_around_xla():
     log = raised("InvalidArgumentError: Detected unsupported operations when trying to compile graph step")
     assert "jit_compile=False" in explain(log).unrecognised[0].hint
+
+
+def test_a_pod_that_waits_for_a_gpu_is_sent_to_the_device_plugin():
+    assert "device plugin" in explain("2 Insufficient nvidia.com/gpu.").unrecognised[0].hint
 
 
 def test_a_dead_notebook_is_sent_to_a_terminal():

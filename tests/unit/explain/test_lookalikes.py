@@ -25,6 +25,9 @@ OPENED = logs.old("I", "Successfully opened dynamic library libcudnn.so.8")
         "CUDA cache: file system not yet initialized, trying again\n",
         "scheduler: system not yet initialized, trying again\n",
         "retries: tcp err was 0\n",
+        "Error in degrees (mean) was: 0.4\n",
+        "Error in training: 0.04\n",
+        "Error in PredictCost() for the op: op: Conv2D\n",
     ],
 )
 def test_a_healthy_line_with_a_faults_letters_is_no_fault(log):
@@ -58,6 +61,11 @@ def test_what_touches_a_wording_decides_its_cause(log, cause):
     "error",
     [
         "make: *** [all] Error 2",
+        "Error in fit(model, x) : object 'x' not found",
+        "Error in py_call_impl(callable, first, second,  :",
+        "Error in `keras3::fit()`:",
+        "Error in `fit()`:",
+        "Error in execute: no such repository",
         "make[12]: *** No rule to make target 'all'.  Stop.",
         "nvidia-container-cli: mount error: file exists",
     ],

@@ -49,5 +49,10 @@ RULES = (
             "TensorFlow's configure script failed",
         ),
     ),
+    Rule(
+        "build-configure-failed",
+        fix="Give Bazel `--config=cuda_wheel`, after `--config=cuda`.",
+        says=("TF wheel shouldn't be built with CUDA dependencies",),
+    ),
     _FAILED,
 )

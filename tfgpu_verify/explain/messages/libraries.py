@@ -172,8 +172,12 @@ RULES = (
             "libdevice.10.bc not found",
             "libdevice.compute ... .bc not found",
             "Cannot find libdevice.10.bc",
-            "cannot find libdevice for",
         ),
+    ),
+    Rule(
+        "libdevice-missing",
+        fix="Give clang a whole CUDA toolkit that it knows: `--cuda-path` names the directory that holds `nvvm`.",
+        says=("cannot find libdevice for",),
     ),
     Rule(
         "libdevice-missing",

@@ -37,7 +37,7 @@ RULES = (
         fix="Update nvidia-container-toolkit. Or use CDI, which needs no such hook: run `sudo nvidia-ctk cdi generate "
         "--output=/etc/cdi/nvidia.yaml`, and ask for `--device nvidia.com/gpu=all` in place of `--gpus`.",
         says=("nvidia-container-cli",),
-        after=r"^(?:\.real)?: (?:ldcache error|mount error: failed to add device rules)",
+        after=r"^(?:\.real)?: (?:ldcache error|error parsing|mount error: failed to add device rules)",
     ),
     Rule(
         "container-engine-unusable",
@@ -57,6 +57,13 @@ RULES = (
             "Cannot connect to the Docker daemon at",
             "permission denied while trying to connect to the Docker",
         ),
+    ),
+    Rule(
+        "driver-library-missing",
+        detail="Kubernetes's device plugin was started without the driver's libraries.",
+        fix="Check that `nvidia-smi` works on the node, and install nvidia-container-toolkit there. Then run `sudo "
+        "nvidia-ctk runtime configure --runtime=containerd --set-as-default`, and restart containerd.",
+        says=("Detected non-NVML platform: could not load NVML",),
     ),
     Rule("cdi-spec-stale", says=("failed to stat CDI host device",)),
     Rule(

@@ -136,6 +136,11 @@ SYMPTOMS = (
         hint="A notebook hides what the process printed as it died. Run the code as a script, and explain that output.",
         says=("The kernel appears to have died", "The Kernel crashed while executing code"),
     ),
+    Symptom(
+        hint="No node offers a free GPU. Look for nvidia.com/gpu in `kubectl describe node`; if it is absent or 0, "
+        "explain the log of NVIDIA's device plugin on that node.",
+        says=("Insufficient nvidia.com/gpu",),
+    ),
     Symptom(says=("make",), after=r"^(?:\[\d{1,3}\])?: \*\*\* "),
     Symptom(says=("nvidia-container-cli",), after=r"^(?:\.real)?: [\w\s]{0,40}error:"),
     Symptom(says=("Result = FAIL",), after=r"^(?![a-z])"),
