@@ -131,7 +131,7 @@ class Apt:
         return dict(re.findall(r"^(\S+):\n  Installed: .*\n  Candidate: ([^(\s]+)$", listing, re.MULTILINE))
 
     def offers(self, names: Iterable[str]) -> list[tuple[str, str, str]]:
-        """Every name, version and archive, whatever its priority."""
+        """Every name, version and archive, whatever its priority. A name's newest version comes first."""
         listing = without_login(self._ask("madison", names))
         return re.findall(r"^\s*(\S+) \|\s+(\S+) \| (\S+) .*Packages$", listing, re.MULTILINE)
 

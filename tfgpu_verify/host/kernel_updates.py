@@ -67,6 +67,8 @@ def waiting(state: State) -> KernelUpdate | None:
     apt, installed = Apt(QUICK, fresh=True), packages.installed()
     ours = [name for name in state.role("nvidia_driver").get("holds", []) if name.startswith("linux-")]
     images = list(filter(KERNEL_METAPACKAGE.fullmatch, installed))
+    if _are_the_newest(apt, {name: installed[name] for name in images}):
+        return None
     offered = apt.candidates(sorted(installed.keys() & {*ours, *images}))
     newer = {name: version for name, version in offered.items() if version != installed[name]}
     relations = " ".join(apt.depends(name, newer[name]) for name in images if name in newer)
@@ -89,6 +91,12 @@ def waiting(state: State) -> KernelUpdate | None:
         update, state, driver, apt
     )
     return replace(update, obstacle=found[0], reason=found[1]) if found else update
+
+
+def _are_the_newest(apt: Apt, versions: dict[str, str]) -> bool:
+    """Listing versions takes apt a tenth of a second, and choosing a candidate up to two."""
+    newest = {name: version for name, version, _ in reversed(apt.offers(versions))}
+    return newest == versions
 
 
 def _module_obstacle(

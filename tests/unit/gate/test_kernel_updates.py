@@ -43,6 +43,7 @@ def archive(monkeypatch):
         monkeypatch.setattr(upgrades, "is_scheduled", lambda: True)
         monkeypatch.setattr(upgrades, "blacklist", lambda: blacklist)
         monkeypatch.setattr(state, "load", lambda: State(roles={"nvidia_driver": record}))
+        monkeypatch.setattr(Apt, "offers", lambda *_: [(IMAGE, "45", "updates"), (IMAGE, "40", "security")])
         monkeypatch.setattr(Apt, "candidates", lambda _, names: dict.fromkeys(names, "45"))
         monkeypatch.setattr(Apt, "depends", lambda _, name, version: depends[name])
         plain = Transaction({IMAGE: "45", MODULES: "45"})
@@ -100,6 +101,13 @@ def test_unattended_upgrades_may_remove_an_old_kernels_module():
 def test_apt_is_not_asked_where_tfgpu_holds_no_kernel(monkeypatch):
     monkeypatch.delattr(Apt, "candidates")
     assert kernel_updates.observe(State(roles={"nvidia_driver": {"holds": ["libnvidia-compute"]}})) is None
+
+
+def test_apt_chooses_no_candidate_while_the_kernel_is_the_newest(monkeypatch):
+    monkeypatch.setattr(packages, "installed", lambda: INSTALLED)
+    monkeypatch.setattr(Apt, "offers", lambda *_: [(IMAGE, "40", "updates"), (IMAGE, "31", "release")])
+    monkeypatch.delattr(Apt, "candidates")
+    assert kernel_updates.observe(State(roles={"nvidia_driver": RECORD})) == HeldKernel()
 
 
 def test_an_apt_that_fails_is_not_read_as_no_update(monkeypatch):
