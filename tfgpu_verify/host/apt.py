@@ -26,8 +26,6 @@ FLAGS = (
 )
 _APT_ERROR = 100
 _NO_CACHE = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
-# Reads apt's binary copy of its lists, which takes a tenth of the time of parsing them.
-QUICK = _NO_CACHE[:1]
 # For apt-mark, which reads the sources although it needs none.
 WITHOUT_SOURCES = (
     *_NO_CACHE,

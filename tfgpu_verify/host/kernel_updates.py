@@ -9,7 +9,7 @@ from typing import Literal
 from ..model import Refusal, numbers
 from . import boot, packages, system, upgrades
 from .access import exists
-from .apt import QUICK, Apt
+from .apt import Apt
 from .driver_set import KERNEL_METAPACKAGE, PREBUILT, DriverSet, driver_required_by
 from .state import State
 
@@ -64,7 +64,8 @@ def observe(state: State) -> HeldKernel | None:
 def waiting(state: State) -> KernelUpdate | None:
     if packages.dpkg_status().interrupted:  # A kernel that is half installed would look like no update.
         raise Refusal("dpkg-interrupted", "dpkg has unfinished work")
-    apt, installed = Apt(QUICK, fresh=True), packages.installed()
+    # With apt's own cache, since every run of the gate asks.
+    apt, installed = Apt(options=(), fresh=True), packages.installed()
     ours = [name for name in state.role("nvidia_driver").get("holds", []) if name.startswith("linux-")]
     images = list(filter(KERNEL_METAPACKAGE.fullmatch, installed))
     if _are_the_newest(apt, {name: installed[name] for name in images}):
@@ -94,7 +95,7 @@ def waiting(state: State) -> KernelUpdate | None:
 
 
 def _are_the_newest(apt: Apt, versions: dict[str, str]) -> bool:
-    """Listing versions takes apt a tenth of a second, and choosing a candidate up to two."""
+    """apt lists versions at once, and takes up to two seconds to choose a candidate."""
     newest = {name: version for name, version, _ in reversed(apt.offers(versions))}
     return newest == versions
 
