@@ -3,18 +3,13 @@
 import pytest
 
 from tests.lab.hosts import small_host
-from tests.lab.inspection import holds, loaded, module_of, packages
+from tests.lab.inspection import HELD_DRIVER, holds, loaded, module_of, packages
 from tests.lab.playbooks import driver, upgrade_driver
 from tests.lab.ubuntu.cloud_images import IMAGES
 from tests.lab.ubuntu.editions import LATER_KERNEL
 from tests.lab.untidy import SECURE_BOOT_ON
 
 pytestmark = pytest.mark.slow
-DRIVER = (
-    "libnvidia-compute-580-server",
-    "nvidia-headless-no-dkms-580-server-open",
-    "nvidia-utils-580-server",
-)
 SIGNED = "linux-modules-nvidia-580-server-open-"
 MODULES = {
     "generic": "generic",
@@ -37,7 +32,7 @@ def test_a_current_image_gets_the_signed_modules_of_its_flavour(image):
         host.start_from(image)
         driver(host).succeeded()
         assert loaded(host) == ("580.126.20", "open") and "nvidia-dkms-580-server-open" not in packages(host)
-        assert holds(host) == {*kernel_versions(host), SIGNED + MODULES[image], *DRIVER}
+        assert holds(host) == {*kernel_versions(host), SIGNED + MODULES[image], *HELD_DRIVER}
 
 
 @pytest.mark.parametrize("image", IMAGES)

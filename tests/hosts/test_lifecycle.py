@@ -5,6 +5,7 @@ import pytest
 from tests.lab.bundles import WITHOUT_THE_GATE, use_small_index
 from tests.lab.hosts import GTX_1080, small_host, ubuntu_host
 from tests.lab.inspection import (
+    HELD_DRIVER,
     driver_versions,
     holds,
     loaded,
@@ -55,7 +56,8 @@ def test_with_signed_modules_kernel_and_driver_move_only_together():
 
         upgrade_driver(host).failed_with("reboot-required")
         assert module_of(host, LATER_KERNEL) == LATER_DRIVER
-        assert holds(host) == held > {"linux-image-generic", "linux-modules-nvidia-580-server-open-generic"}
+        kernel = {"linux-image-generic", "linux-modules-nvidia-580-server-open-generic"}
+        assert holds(host) == held == kernel | HELD_DRIVER
         driver(host).failed_with("reboot-required")
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.lab import release
 from tests.lab.bundles import WITHOUT_THE_GATE, use_small_index
 from tests.lab.hosts import small_host
-from tests.lab.inspection import holds, packages, settings, state, system_files
+from tests.lab.inspection import HELD_DRIVER, holds, packages, settings, state, system_files
 from tests.lab.playbooks import UNINSTALL, play
 
 COMMAND = "/usr/local/bin/tfgpu-verify"
@@ -35,7 +35,7 @@ def test_the_stack_stays_and_uninstall_leaves_nothing(released):
 
         play(host, tfgpu_gcc_system_default=True).failed_with(GATE_FAILED)
         assert stack_of(host) == stack and system_files(host)[COMMAND] != command
-        assert holds(host) >= held | {"nvidia-headless-no-dkms-580-server-open"}
+        assert holds(host) == held | HELD_DRIVER
         assert all(role["complete"] for role in state(host)["roles"].values())
         assert play(host, *WITHOUT_THE_GATE, tfgpu_gcc_system_default=True).succeeded().changed == 0
 

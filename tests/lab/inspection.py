@@ -2,6 +2,11 @@
 
 import json
 
+# What the default driver holds beside its signed modules and the kernel.
+HELD_DRIVER = frozenset(
+    {"libnvidia-compute-580-server", "nvidia-headless-no-dkms-580-server-open", "nvidia-utils-580-server"}
+)
+
 
 def system_files(host):
     """A snapshot without the user's home, where the checkout and its .venv are."""
