@@ -27,6 +27,11 @@ _WSL_DRIVER = (
     "WSL, remove any Linux driver (`dpkg -l '*nvidia*'`), and check with /usr/lib/wsl/lib/nvidia-smi."
 )
 _MATCH_THE_DRIVER = "Move to a newer driver, or to a build for the CUDA that `nvidia-smi` shows."
+_START_THE_DRIVER = (
+    "If it is installed, run `sudo modprobe nvidia` and read `sudo dmesg | grep NVRM`. After a kernel update that may "
+    "find no module: install Ubuntu's `linux-modules-nvidia` package for this kernel, or its headers and then run "
+    "`sudo dkms autoinstall`. Start a container with `--gpus all`."
+)
 _HARMLESS_WITHOUT_GPU = "On a machine with no NVIDIA GPU this is harmless, and TensorFlow uses the CPU."
 
 # These go before a message's own fix, which is for Linux.
@@ -91,6 +96,11 @@ _BY_SETTING = (
         "the container with `--gpus all` (Docker) or `--device nvidia.com/gpu=all` (Podman).",
     ),
     _Advice(
+        Setting.PYTORCH,
+        ("driver-library-missing", "driver-not-loaded"),
+        f"Install NVIDIA's driver, or have the program use the CPU. {_START_THE_DRIVER}",
+    ),
+    _Advice(
         Setting.TENSORFLOW | Setting.BEFORE_CUDA_EXTRA,
         (*_LIBRARIES, *_COMPILER),
         "Install the CUDA and cuDNN that `tfgpu-verify plan --tensorflow {version}` names, with their libraries on "
@@ -139,9 +149,7 @@ _BY_SETTING = (
     _Advice(
         Setting.ANY,
         ("driver-library-missing", "driver-not-loaded"),
-        f"{_HARMLESS_WITHOUT_GPU} With one, install the driver (./install.sh does), or if it is installed run `sudo "
-        "modprobe nvidia` and read `sudo dmesg | grep NVRM`. If modprobe finds no module, as after a kernel update, "
-        "install this kernel's headers and run `sudo dkms autoinstall`. Start a container with `--gpus all`.",
+        f"{_HARMLESS_WITHOUT_GPU} With one, install the driver (./install.sh does). {_START_THE_DRIVER}",
     ),
     _Advice(
         Setting.ANY,

@@ -76,7 +76,7 @@ def _errors(scanned: Scanned, findings: list[LogFinding]) -> tuple[list[ErrorLin
     symptoms: dict[int, ErrorLine] = {}
     unknown = {line: ErrorLine(line, text) for line, text in scanned.unknown.values()}
     for symptom in SYMPTOMS:
-        if symptom in scanned.seen:
+        if symptom in scanned.seen and scanned.seen.keys().isdisjoint(symptom.void_with):
             follows = causes.intersection(symptom.follows) if symptom.follows else causes
             wordings = {text: line for line, text in reversed(_merged([scanned.seen[symptom]]).items())}
             for text, line in wordings.items():

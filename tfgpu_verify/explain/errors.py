@@ -17,7 +17,9 @@ _ERROR_LINE = re.compile(
         \d{4}-\d\d-\d\d[ ][\d:.,]{8,20}:?[ ](?:[EF][ :]|(?:-[ ]|\[)?(?:ERROR|CRITICAL|FATAL)[ :\]])
         | [EF](?:\d{4}[ ]\d|[ ](?:tensorflow|external)/|:[ ]|[ ]{3}\w{1,40}Error)        # absl, apt, pytest
         | \[?(?:ERROR|FATAL)[\]:] | (?:error|fatal|Exception):[ ] | Error(?:!|:[ ][^\d\s])
-        | Error[ ]in[ ](?:\w{1,80}:[ ][^\d\s]|[^\s(]{1,80}\([^\n]{0,300}[ `]:)          # R, and Bazel's Starlark
+        # R names the call that failed, and Bazel's Starlark has `fail`.
+        | Error[ ]in[ ](?:fail|\S{1,80}[ ]|[^\n(]{0,80}\w\([^\n]{0,300}[ )`]):(?=[ ]{0,2}(?:\n|\Z)|[ ][^-+.\d\[])
+        | Execution[ ]halted(?=\n|\Z)
         | (?:ERRO|FATA)\[\d{4}                                                           # Go's logrus
         # TensorFlow's statuses, as its C API and other languages give them
         | (?:INTERNAL|NOT_FOUND|UNIMPLEMENTED|FAILED_PRECONDITION|INVALID_ARGUMENT|RESOURCE_EXHAUSTED):[ ][A-Za-z]

@@ -70,6 +70,8 @@ EXTRA_UNRESOLVED = (
         (WSL + WINDOWS + EXTRA_UNRESOLVED, "Loosen", "inside WSL2"),
         (raised("TypeError: Descriptors cannot be created directly."), "Upgrade the package", "pip check"),
         (logs.SHA_1, "debian13", "fingerprint"),
+        (GSP_XID + "uncorrectable ECC error encountered", "replace the card", "NVreg_EnableGpuFirmware"),
+        ('File "/a/site-packages/torch/__init__.py"\n' + logs.SMI_FAILED, "modprobe", "harmless"),
         ("clang: error: cannot find libdevice for sm_75", "--cuda-path", "XLA_FLAGS"),
         ("Error in fail: TF wheel shouldn't be built with CUDA dependencies.", "cuda_wheel", "headers"),
         ("nvidia-container-cli: error parsing device info", "Update nvidia-container-toolkit", "playbook"),

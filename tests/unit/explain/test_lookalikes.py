@@ -26,7 +26,9 @@ OPENED = logs.old("I", "Successfully opened dynamic library libcudnn.so.8")
         "scheduler: system not yet initialized, trying again\n",
         "retries: tcp err was 0\n",
         "Error in degrees (mean) was: 0.4\n",
-        "Error in training: 0.04\n",
+        "Error in training: .04\nError in gradient: max 1e-7\nError in position (m): small\n",
+        "Error in test(MAE) : 0.04\nError in f(x): -0.3\nError in f(x): [0.1 0.2]\n",
+        "2 Insufficient nvidia.com/gpu.\nNormal Scheduled 1m default-scheduler Successfully assigned a/b to c\n",
         "Error in PredictCost() for the op: op: Conv2D\n",
     ],
 )
@@ -65,7 +67,11 @@ def test_what_touches_a_wording_decides_its_cause(log, cause):
         "Error in py_call_impl(callable, first, second,  :",
         "Error in `keras3::fit()`:",
         "Error in `fit()`:",
-        "Error in execute: no such repository",
+        "Error in eval(expr, envir): object 'x' not found",
+        "Error in model %>% fit(x) : could not find function",
+        "Error in model$weights : object is not subsettable",
+        "Execution halted",
+        "Error in fail: no such repository",
         "make[12]: *** No rule to make target 'all'.  Stop.",
         "nvidia-container-cli: mount error: file exists",
     ],
@@ -79,3 +85,16 @@ def test_a_library_that_only_tensorrt_wants_is_no_fault(name):
     for_tensorrt = logs.unloadable(name).replace(f"'{name}'", "'libnvinfer.so.7'")
     assert explain(for_tensorrt).verdict == "unproven"
     assert explain(for_tensorrt + logs.unloadable(name)).findings[0].excerpts.keys() == {2}
+
+
+@pytest.mark.parametrize("between", ["\n", " ", "\n0: "])
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("Could not load library libcudnn_cnn_infer.so.8.", "cudnn-missing"),
+        ("libcudart.so.11.0: cannot open shared object file", "cuda-library-missing"),
+    ],
+)
+def test_tensorrts_warning_hides_no_neighbour(fault, cause, between):
+    warning = logs.unloadable("libnvinfer.so.7").strip()
+    assert explain(warning + between + fault).cause == explain(fault + between + warning).cause == cause

@@ -31,6 +31,8 @@ from .logs import explain
         ("错误\uff1a 无法定位软件包 nvidia-driver-570", None),
         ("dpkg: erro ao processar o pacote vim (--configure):", None),
         ("dpkg: Fehler beim Bearbeiten des Archivs /tmp/a.deb (--unpack):", None),
+        ("Erros foram encontrados durante o processamento de:\n nvidia-dkms-570", "dkms-build-failed"),
+        ("Des erreurs ont été rencontrées pendant l'exécution\xa0:\n vim", None),
         ("Fehl:3 http://a.example stable InRelease", None),
         ("E: Sperrdatei /var/lib/dpkg/lock-frontend nicht geöffnet - open (13: Keine Berechtigung)", None),
     ],

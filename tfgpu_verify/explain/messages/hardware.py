@@ -5,10 +5,25 @@ from dataclasses import replace
 from ...stack import xids
 from .message import Rule, Weight, xid_among
 
-_CARD_FAILED = Rule(
-    "gpu-hardware-error",
-    says=("Xid",),
-    after=xid_among(xid for xid in xids.FATAL if xid not in (xids.OFF_THE_BUS, *xids.OF_THE_GSP)),
+_CARD_FAULTS = (
+    Rule(
+        "gpu-hardware-error",
+        says=("Xid",),
+        after=xid_among(xid for xid in xids.FATAL if xid not in (xids.OFF_THE_BUS, *xids.OF_THE_GSP)),
+    ),
+    Rule(
+        "gpu-hardware-error",
+        says=(
+            "CUDA_ERROR_ECC_UNCORRECTABLE",
+            "uncorrectable ECC error encountered",
+            "uncorrectable NVLink error",
+        ),
+    ),
+    Rule(
+        "gpu-hardware-error",
+        detail="A power cable of the card is not connected.",
+        says=("does not have the necessary power cables connected", "GPU has insufficient external power"),
+    ),
 )
 _GSP_FAILED = Rule(
     "gpu-hardware-error",
@@ -41,14 +56,14 @@ RULES = (
             "NVIDIA Corporation ... (rev ff)",
         ),
     ),
-    _CARD_FAILED,
+    *_CARD_FAULTS,
     # A driver's bug often stops the GSP, so its advice holds only where the card reports nothing else.
     replace(
         _GSP_FAILED,
         weight=Weight.CERTAIN,
         says=("Xid",),
         after=xid_among(xids.OF_THE_GSP),
-        void_with=(_CARD_FAILED,),
+        void_with=_CARD_FAULTS,
     ),
     Rule(
         "gpu-hardware-error",
@@ -59,18 +74,5 @@ RULES = (
     Rule("vgpu-driver-required", says=("Xid",), after=xid_among([xids.GUEST_DRIVER_MISMATCH])),
     Rule("vgpu-driver-required", says=("Guest driver is incompatible with host driver",)),
     Rule("gpu-hardware-error", Weight.WARNING, says=("Xid",), after=xid_among(xids.WORRYING)),
-    Rule(
-        "gpu-hardware-error",
-        says=(
-            "CUDA_ERROR_ECC_UNCORRECTABLE",
-            "uncorrectable ECC error encountered",
-            "uncorrectable NVLink error",
-        ),
-    ),
-    Rule(
-        "gpu-hardware-error",
-        detail="A power cable of the card is not connected.",
-        says=("does not have the necessary power cables connected", "GPU has insufficient external power"),
-    ),
     _GSP_FAILED,
 )

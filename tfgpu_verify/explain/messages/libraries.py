@@ -30,7 +30,7 @@ _CUDNN_LACKS_ANOTHER = tuple(
     f".so. Error: {name}.so: cannot open" for name in ("libcuda", "libnvrtc", "libcublas")
 )
 # TensorRT is optional, and may be built for another CUDA than TensorFlow's.
-_FOR_TENSORRT = ("Could not load dynamic library 'libnvinfer",)
+_FOR_TENSORRT = r"libnvinfer[\w.]{0,30}\W{1,9} dlerror: [\w.-]{1,40}"
 _NEWER_HEADERS = "nvcc fails so inside the headers of a gcc that is newer than it knows."
 _FALLING_BACK = (
     "Relying on driver to perform ptx compilation",
@@ -57,7 +57,10 @@ _WRONG_PTXAS = (
 
 def _unloadable(rule: Rule, name: str) -> tuple[Rule, Rule]:
     library = f"({name}{_SUFFIX})"
-    return replace(rule, says=NAME_FOLLOWS, after=library), replace(rule, says=NAME_PRECEDES, before=library)
+    return (
+        replace(rule, says=NAME_FOLLOWS, after=library),
+        replace(rule, says=NAME_PRECEDES, before=library, unless_before=_FOR_TENSORRT),
+    )
 
 
 RULES = (
@@ -75,18 +78,10 @@ RULES = (
         Rule("driver-library-missing", says=(), mended_by=GPU_USABLE),
         "libnvidia-(?:ml|fatbinaryloader|ptxjitcompiler)",
     ),
-    *_unloadable(
-        Rule("cuda-library-missing", says=(), unless=_FOR_TENSORRT, mended_by=GPU_USABLE),
-        f"(?:lib)?(?:{_CUDA_PARTS})",
-    ),
+    *_unloadable(Rule("cuda-library-missing", says=(), mended_by=GPU_USABLE), f"(?:lib)?(?:{_CUDA_PARTS})"),
     # Releases before 1.14 create the GPU without cuDNN, so that mends nothing.
     *_unloadable(
-        Rule(
-            "cudnn-missing",
-            says=(),
-            unless=(*_CUDNN_LACKS_ANOTHER, *_FOR_TENSORRT),
-            mended_by=(CUDNN_LOADED,),
-        ),
+        Rule("cudnn-missing", says=(), unless=_CUDNN_LACKS_ANOTHER, mended_by=(CUDNN_LOADED,)),
         "(?:lib)?cudnn[a-z_]{0,40}",
     ),
     Rule(

@@ -28,6 +28,10 @@ def _pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(" ", r"\s{0,40}"))
 
 
+def _just_before(place: Place, pattern: str) -> re.Match[str] | None:
+    return _pattern(rf"(?:{pattern})\W{{0,9}}\Z").search(place.before[-_VALUE_REACH:])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Message:
     """Something that a program prints, in any of several wordings. phrases.py says how they match."""
@@ -40,6 +44,8 @@ class Message:
     # get there, unless `after` starts with ^. The first group is the value.
     before: str | None = None
     after: str | None = None
+    # The same as `before`, for what rules the wording out.
+    unless_before: str | None = None
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -47,15 +53,17 @@ class Message:
 
     @property
     def is_conditional(self) -> bool:
-        return bool(self.before or self.after or self.beside or self.unless)
+        return bool(self.before or self.after or self.beside or self.unless or self.unless_before)
 
     def _value_at(self, place: Place) -> str | None:
         found = None
         if self.before:
-            found = _pattern(rf"(?:{self.before})\W{{0,9}}\Z").search(place.before[-_VALUE_REACH:])
+            found = _just_before(place, self.before)
         elif self.after:
             found = _pattern(rf"\W{{0,60}}?(?:{self.after})").match(place.after)
         if (self.before or self.after) and not found:
+            return None
+        if self.unless_before and _just_before(place, self.unless_before):
             return None
         if self.beside or self.unless:
             letters = place.message_letters
@@ -109,6 +117,8 @@ class Symptom(Message):
 
     follows: tuple[str, ...] = ()
     hint: str | None = None
+    # Anywhere in the log, any of these shows that it was only a delay.
+    void_with: tuple[Sign, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ TRAINING_WENT_ON = Sign(
     )
 )
 APT_WENT_ON = Sign(says=("upgraded, # newly installed", "Preparing to unpack", "Building dependency tree"))
+POD_SCHEDULED = Sign(says=("default-scheduler Successfully assigned",))
 NVIDIA_ADDRESS = Sign(says=("download.nvidia.com", "nvidia.github.io"))
 OWN_DOCUMENT = Sign(says=('"schema": 1, "cause"',), after=r'([a-z-]{3,60})"')
 GATE_PASSED = Sign(says=("PASS TensorFlow computes on",))
@@ -139,6 +140,7 @@ SIGNS = (
     NO_NVSWITCH,
     TRAINING_WENT_ON,
     APT_WENT_ON,
+    POD_SCHEDULED,
     GATE_PASSED,
     TENSORFLOW_LOGGED,
     WINDOWS,

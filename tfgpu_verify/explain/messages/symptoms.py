@@ -2,6 +2,8 @@
 
 from ...stack import xids
 from .message import Symptom, xid_among
+from .signs import POD_SCHEDULED
+from .translated import DPKG_CLOSING_LIST
 
 _LIBRARY_CAUSES = (
     "gpu-out-of-memory",
@@ -140,6 +142,7 @@ SYMPTOMS = (
         hint="No node offers a free GPU. Look for nvidia.com/gpu in `kubectl describe node`; if it is absent or 0, "
         "explain the log of NVIDIA's device plugin on that node.",
         says=("Insufficient nvidia.com/gpu",),
+        void_with=(POD_SCHEDULED,),
     ),
     Symptom(says=("make",), after=r"^(?:\[\d{1,3}\])?: \*\*\* "),
     Symptom(says=("nvidia-container-cli",), after=r"^(?:\.real)?: [\w\s]{0,40}error:"),
@@ -167,7 +170,7 @@ SYMPTOMS = (
             "(core dumped)",
             "terminate called after throwing",
             "Sub-process /usr/bin/dpkg returned an error code",
-            "Errors were encountered while processing",
+            *DPKG_CLOSING_LIST,
             "dpkg: error processing",
             "The list of sources could not be read",
             "Error running install command",

@@ -5,6 +5,16 @@ from .signs import APT_WENT_ON, MODULE_LOADED
 
 _MODULE_PACKAGES = ("nvidia-dkms", "nvidia-kernel-dkms", "nvidia-kernel-open-dkms")
 _REST_OF_NAME = r"^[\w:-]{0,24}"
+# A paste may hold only this list, whose heading has nothing untranslated.
+DPKG_CLOSING_LIST = (
+    "Errors were encountered while processing",
+    "Fehler traten auf beim Bearbeiten von",
+    "Foram encontrados erros enquanto processava",
+    "Erros foram encontrados durante o processamento de",
+    "Se encontraron errores al procesar",
+    "Des erreurs ont été rencontrées pendant l'exécution",
+    "Si sono verificati degli errori nell'elaborazione",
+)
 # From version 3, `apt` begins an error with a word that is translated. These are all that 3.0 has.
 APT_ERROR_WORDS = (
     "Chyba",
@@ -36,7 +46,7 @@ RULES = (
         Weight.LIKELY,
         detail="dpkg's closing list of failures holds the package that builds the module.",
         says=tuple(f"{name} ... E: Sub-process /usr/bin/dpkg" for name in _MODULE_PACKAGES)
-        + tuple(f"Errors were encountered while processing: ... {name}" for name in _MODULE_PACKAGES),
+        + tuple(f"{heading} ... {name}" for heading in DPKG_CLOSING_LIST for name in _MODULE_PACKAGES),
         unless=("/var/cache/apt", "/tmp/apt-dpkg-install"),
         mended_by=(MODULE_LOADED,),
     ),
