@@ -54,7 +54,8 @@ def test_neither_kernel_nor_libraries_go_ahead_of_the_modules():
 def test_libraries_that_went_ahead_get_their_module_once_it_is_published():
     with small_host(GTX_1080) as host:
         driver(host).succeeded()
-        host.run("apt-mark unhold libnvidia-compute-580", root=True)  # As 0.1.0 left it.
+        # As 0.1.0 left it, with only the kernel and its modules held.
+        host.run("apt-mark showhold | grep -v '^linux-' | xargs apt-mark unhold", root=True)
         host.use_archive("driver-before-modules")
         apt(host, "full-upgrade")
         unload(host)
