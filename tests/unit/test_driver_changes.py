@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.lab.inspection import HELD_DRIVER
 from tests.lab.plans import context, machine, plan
 from tests.lab.role_files import content
 from tfgpu_verify import InputError
@@ -71,12 +72,7 @@ def test_signed_modules_follow_the_kernels_flavour_and_are_held_with_it(image, m
     host = machine(packages={f"linux-image-{image}": "1", f"linux-{image}": "1"})
     planned = nvidia_driver.desired_state(context(host))
     meta = f"linux-modules-nvidia-580-server-open-{modules}"
-    driver = (
-        "libnvidia-compute-580-server",
-        "nvidia-headless-no-dkms-580-server-open",
-        "nvidia-utils-580-server",
-    )
-    assert meta in planned.packages and set(planned.holds) == {meta, *host.packages, *driver}
+    assert meta in planned.packages and set(planned.holds) == {meta, *host.packages, *HELD_DRIVER}
 
 
 @pytest.mark.parametrize(
